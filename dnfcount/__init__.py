@@ -1,0 +1,43 @@
+"""Count the solutions of a DNF formula, exactly or within (eps, delta).
+
+>>> import dnfcount
+>>> formula = dnfcount.Formula.from_clauses([[1, -2, 3, 4], [2, 3], [1, -4]])
+>>> dnfcount.exact(formula).count
+8
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dnfcount.errors import DnfError, InputError, OptionError, UnfinishedError
+
+if TYPE_CHECKING:
+    from dnfcount.api.public import estimate, exact, importance, read, sample
+    from dnfcount.formula import Formula
+    from dnfcount.result import Result
+
+__version__ = "0.1.0"
+__all__ = [
+    "DnfError",
+    "Formula",
+    "InputError",
+    "OptionError",
+    "Result",
+    "UnfinishedError",
+    "estimate",
+    "exact",
+    "importance",
+    "read",
+    "sample",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that the command line can set up the process before NumPy loads."""
+    if name not in __all__:
+        raise AttributeError(f"module 'dnfcount' has no attribute {name!r}")
+    return getattr(import_module("dnfcount.api.public"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,30 @@
+# Names for the C types that the kernels share. An array type ending in `In` is read-only.
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+
+ctypedef uint8_t u8
+ctypedef int32_t i32
+ctypedef uint32_t u32
+ctypedef int64_t i64
+ctypedef uint64_t u64
+ctypedef double f64
+
+ctypedef const uint8_t* Text
+ctypedef int32_t* IntPointer
+ctypedef const int32_t* IntPointerIn
+ctypedef uint64_t* Row
+
+ctypedef uint8_t[::1] Bytes
+ctypedef int32_t[::1] Ints
+ctypedef uint32_t[::1] Stamps
+ctypedef int64_t[::1] Longs
+ctypedef uint64_t[::1] Words
+ctypedef double[::1] Doubles
+ctypedef uint8_t[:, ::1] ByteTable
+ctypedef double[:, ::1] DoubleTable
+
+ctypedef const uint8_t[::1] BytesIn
+ctypedef const int32_t[::1] IntsIn
+ctypedef const int64_t[::1] LongsIn
+ctypedef const uint64_t[::1] WordsIn
+ctypedef const double[::1] DoublesIn
+ctypedef const uint8_t[:, ::1] ByteTableIn
