@@ -1,0 +1,50 @@
+"""Says what is wrong at the place where the kernel stopped reading."""
+
+import re
+
+from dnfcount.formula import MAX_VARIABLES
+
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a zip archive or spreadsheet",
+    b"\x28\xb5\x2f\xfd": "a zstd archive",
+    b"{\\rtf": "rich text",
+}
+
+
+def rest_of_line(text: bytes, start: int) -> bytes:
+    match = re.compile(rb"[^\r\n]*").match(text, start)
+    return match[0] if match else b""
+
+
+def quoted(raw: bytes) -> str:
+    """Input text for a message: short, and with anything invisible or look-alike spelled out."""
+    return ascii(raw[:40].decode(errors="replace")) + ("..." if len(raw) > 40 else "")
+
+
+def explain(line: bytes, declared: int | None) -> str:
+    """`line` runs from the fault to the line's end; `declared` is the header's variable count."""
+    words = line.split()
+    token = words[0].partition(b"#")[0]
+    for magic, kind in _OTHER_FORMATS.items():
+        if line.startswith(magic):
+            return f"found {kind}, give the formula as plain text, or in gzip, bzip2 or xz"
+    if line.startswith((b"\xff\xfe", b"\xfe\xff")) or re.match(rb"\0?([ -~]\0){2}", line):
+        return "found UTF-16 text (PowerShell's > writes it), save the file as UTF-8"
+    if re.search(rb"[\0-\x08\x0e-\x1f]", token):
+        return f"found binary data or UTF-16 text ({quoted(token[:8])}), give plain UTF-8 text"
+    if token.startswith(b"\xef\xbb\xbf"):
+        return "found a byte-order mark inside the text, give one formula a file"
+    if token.lower() == b"p":
+        return "found a second or misplaced header, give one formula a file, header first"
+    if token.lower() in (b"w", b"c"):
+        form = "w LITERAL PROBABILITY" if token.lower() == b"w" else "c p weight LITERAL WEIGHT 0"
+        return f"found the weight {quoted(line)}, write `{form}` on a line of its own"
+    if re.fullmatch(rb"[+-]?0*[1-9]\d*", token):
+        return past_the_last(quoted(token.lstrip(b"+-")).strip("'"), declared)
+    return f"found {quoted(token)} where a literal belongs, write whole numbers like 3 or -7"
+
+
+def past_the_last(variable: object, declared: int | None) -> str:
+    if declared is None:
+        return f"variable {variable} is past the limit of {MAX_VARIABLES:,}, renumber the variables"
+    return f"variable {variable} is past the {declared} that the header declares, correct either"
