@@ -1,0 +1,62 @@
+"""Bounds that need no sampling, and the map from the core's probability to the one asked for."""
+
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from dnfcount.magnitudes import ONE, ZERO, Interval, power_of_two
+from dnfcount.preparing.survey import Core, Survey
+from dnfcount.preparing.union import NEARLY_CERTAIN, Union, one_minus
+
+
+class Question(NamedTuple):
+    """The probability asked for is `base + factor * P(core)`, plus at most `factor * core.tail`.
+
+    For a complement, read P(not core). Nothing is ever subtracted from an estimate.
+    """
+
+    core: Core
+    complement: bool
+    base: Decimal
+    factor: Decimal
+    weight: Decimal  # W, the sum of the probabilities of the core's clauses
+    free: Interval  # certain bounds on the probability asked for
+    margin: Decimal  # bounds the relative error of all that was computed in doubles
+
+
+def pose(survey: Survey, core: Core, complement: bool = False) -> Question:
+    factor = power_of_two(survey.log_factor)
+    base = one_minus(survey.log_factor) if complement else ZERO
+    size = len(core.logs) + len(core.variables) + len(survey.common) + abs(survey.log_factor) + 64
+    margin = Decimal(2.0**-44 * (size + (abs(survey.heaviest) if len(core.logs) else 0)))
+    if core.constant is None:
+        relative = core.logs - survey.heaviest
+        weight = power_of_two(survey.heaviest) * Decimal(np.exp2(relative, out=relative).sum())
+        del relative
+        inner = (_of_complement if complement else _of_core)(survey.heaviest, core, weight, margin)
+    else:
+        weight = Decimal(core.constant)
+        inner = Interval(*[Decimal(core.constant != complement)] * 2)
+    lower = (base + factor * inner.lower) * (1 - margin)
+    upper = (base + factor * inner.upper) * (1 + margin)
+    if complement and len(survey.common):
+        upper -= Decimal(NEARLY_CERTAIN)  # what `base` may have lost
+    free = Interval(lower, min(ONE, upper))
+    return Question(core, complement, base, factor, weight, free, margin)
+
+
+def _of_core(heaviest: float, core: Core, weight: Decimal, margin: Decimal) -> Interval:
+    """Disjoint clauses are independent. In a unate formula all are positively correlated."""
+    lower = Union(heaviest).add(core.logs[core.disjoint]).probability()
+    upper = Union(heaviest).add(core.logs).probability() if core.unate else weight
+    return Interval(max(lower, power_of_two(heaviest)), min(ONE, upper + core.tail))
+
+
+def _of_complement(heaviest: float, core: Core, weight: Decimal, margin: Decimal) -> Interval:
+    """The same two facts, from the other side. A power's error grows with its exponent."""
+    upper = power_of_two(Union(heaviest).add(core.logs[core.disjoint]).log_none * float(1 - margin))
+    lower = max(ZERO, 1 - weight * (1 + margin))
+    if core.unate and heaviest < NEARLY_CERTAIN:
+        lower = power_of_two(Union(heaviest).add(core.logs).log_none * float(1 + margin))
+    return Interval(lower, upper)

@@ -1,0 +1,101 @@
+"""What the two samplers share: the block kernel, and what a mean score says about the answer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from dnfcount.arrays import Floats, Ints
+from dnfcount.kernels import load_scan
+from dnfcount.magnitudes import Interval
+from dnfcount.preparing.bounds import Question
+from dnfcount.preparing.space import Space
+
+scan = load_scan()
+LANES: int = scan.LANES
+
+
+class Sampler:
+    """Draws scores in [0, 1] whose mean is the core's probability divided by `scale`."""
+
+    def __init__(
+        self,
+        name: str,
+        space: Space,
+        question: Question,
+        scale: Decimal,
+        cumulative: Floats,
+        planes: int,
+    ) -> None:
+        core = question.core
+        self.name, self.question = name, question
+        self.zero_or_one = planes == 0
+        self.range = question.factor * scale
+        # Random numbers have 63 bits, and the error that leaves is relative to the range.
+        size = len(core.logs) + len(core.variables)
+        self.granularity = self.range * Decimal(size * 2.0**-62)
+        limits: Ints = np.full(len(core.variables), 1 << 63, np.uint64)
+        if not space.fair:
+            limits = thresholds(space.logs(core.variables))
+        # About 11 halvings empty 512 lanes.
+        bits_per_literal = max(-float(core.logs.sum()) / len(core.literals), 0.5)
+        depth = max(2, round(11.5 / bits_per_literal))
+        arrays = core.literals, core.offsets, core.stages, limits, cumulative
+        self.blocks = Blocks((*arrays, depth, planes), question.complement)
+
+    def value(self, mean: float) -> Decimal:
+        """The probability asked for, were this the mean score."""
+        return self.question.base + self.range * Decimal(mean)
+
+    def mean(self, value: Decimal) -> float:
+        return min(1.0, max(1e-150, float((value - self.question.base) / self.range)))
+
+    def bounds(self, low_mean: float, high_mean: float) -> Interval:
+        """Bounds on the probability, from bounds on the mean score."""
+        question = self.question
+        lower = self.value(low_mean) * (1 - question.margin) - self.granularity
+        upper = self.value(high_mean) + question.factor * question.core.tail
+        upper = upper * (1 + question.margin) + self.granularity
+        return Interval(question.free.clip(lower), question.free.clip(upper))
+
+
+class Blocks:
+    """Lends each thread a kernel, whose rows are reused. It pickles without them."""
+
+    def __init__(self, arguments: tuple[Any, ...], inverted: bool) -> None:
+        self.arguments, self.inverted = arguments, inverted
+        self.halt = np.zeros(1, np.uint8)
+        self._idle: list[Any] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Blocks, (self.arguments, self.inverted)
+
+    @property
+    def most_work(self) -> int:
+        """Roughly what a block costs if its scan runs to the end."""
+        literals, offsets, _, limits, *_ = self.arguments
+        return 2 * len(literals) + 4 * len(offsets) + 10 * len(limits) + 30 * LANES
+
+    @contextmanager
+    def kernel(self) -> Iterator[Any]:
+        idle = self._idle
+        try:
+            block = idle.pop()
+        except IndexError:
+            block = scan.Block(*self.arguments, self.halt)
+        yield block
+        idle.append(block)
+
+    def abandon(self) -> None:
+        """End the scans now running, whose results are then void, and free the rows."""
+        self.halt[0] = 1
+        self.halt, self._idle = np.zeros(1, np.uint8), []
+
+
+def thresholds(logs: Floats) -> Ints:
+    """P(true) times 2**64 for rows of `Space.logs`, worked out from the rarer sign."""
+    true, false = logs.T
+    rare = np.exp2(np.minimum(true, false) + 64).astype(np.uint64)
+    return np.where(true <= false, rare, -np.maximum(rare, 1))
