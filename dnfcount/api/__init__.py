@@ -1,0 +1,1 @@
+"""Picks the method and assembles the answer. `public` is the documented Python interface."""

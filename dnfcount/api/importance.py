@@ -1,0 +1,89 @@
+"""Ranks variables: exactly if the formula compiles within a budget, else from samples."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from dnfcount.api.answer import Answer
+from dnfcount.api.counting import EXACT_DIGITS, describe, exact_numbers, result_of
+from dnfcount.control import Control
+from dnfcount.errors import InputError, OptionError, UnfinishedError
+from dnfcount.formula import Formula
+from dnfcount.magnitudes import rounded, wide_arithmetic
+from dnfcount.options import Options
+from dnfcount.preparing.space import Space
+from dnfcount.preparing.survey import Survey
+from dnfcount.ranking.compiled import compiled_effects
+from dnfcount.ranking.measures import Estimate, Ranking
+from dnfcount.ranking.sampled import SampledEffects
+from dnfcount.sampling.goal import printed_digits
+from dnfcount.solving.race import Race
+
+# In counted steps of about a nanosecond. Many clauses on few variables usually have a small
+# decision diagram, which earns them more.
+_EXACT_WORK = 150e6
+_DENSE_WORK, _DENSE_WORK_PER_LITERAL = 600e6, 300
+_DENSE_VARIABLES, _DENSE_OCCURRENCES = 2000, 20
+
+
+def rank(formula: Formula, options: Options, control: Control) -> Ranking:
+    if options.method == "inclusion-exclusion":
+        raise OptionError("importance takes the method auto, naive or karp-luby")
+    with wide_arithmetic():
+        space = Space(formula, options.given)
+        survey = Survey(space, control)
+        if not len(survey.logs):
+            raise InputError(formula.about("the probability is 0, so no variable has a share"))
+        compiled = _compiled(survey, options, control) if options.method == "auto" else None
+        return compiled or _sampled(survey, options, control)
+
+
+def _compiled(survey: Survey, options: Options, control: Control) -> Ranking | None:
+    space = survey.space
+    structure = Survey(space, control, keep_certain=True) if len(survey.certain()) else survey
+    race = Race(structure, options.memory, control, budgeted=not options.exact, circuits=True)
+    with closing(race):
+        if options.exact:
+            race.finish()
+        elif not race.run(_budget(space.formula)):
+            return None
+    probability = structure.with_common(race.probability())
+    numbers = exact_numbers(space, probability)
+    near = rounded(probability, 40)
+    ranked, effects = compiled_effects(race, structure, near, control)
+    result = describe(space, options, control, race.method, "the formula compiled", **numbers)
+    return Ranking(result, survey, Estimate(near, near, near), ranked, effects, EXACT_DIGITS)
+
+
+def _budget(formula: Formula) -> float:
+    size, variables = len(formula.literals), formula.largest
+    if variables <= _DENSE_VARIABLES and size >= _DENSE_OCCURRENCES * variables:
+        return _DENSE_WORK + _DENSE_WORK_PER_LITERAL * size
+    return _EXACT_WORK
+
+
+def _sampled(survey: Survey, options: Options, control: Control) -> Ranking:
+    """A quarter of delta goes to the count, a quarter to certain variables, half to the rest."""
+    space, certain = survey.space, survey.certain()
+
+    def probability(space: Space, share: float, survey: Survey | None) -> tuple[Answer, Estimate]:
+        delta = max(options.delta * share, 5e-324)
+        answer = Answer(space, replace(options, delta=delta), control, survey)
+        if answer.error:
+            raise UnfinishedError(answer.error)
+        if answer.exact is not None:
+            return answer, Estimate(*[rounded(answer.exact, 40)] * 3)
+        assert answer.estimate is not None
+        return answer, Estimate(answer.estimate, *answer.bounds)
+
+    answer, whole = probability(space, 1 / 4, survey)
+    # No solution shows a variable at a value of weight 0, so that takes a count of its own.
+    reversals = {}
+    for variable, log in zip(certain.tolist(), space.logs(certain)[:, 0].tolist(), strict=True):
+        other = space.supposing(variable, log == -np.inf)
+        _, reversals[variable] = probability(other, 1 / 4 / len(certain), None)
+    effects = SampledEffects(survey, whole, reversals, options, control)
+    result = result_of(space, options, answer, control)
+    digits = printed_digits(options.eps)
+    return Ranking(result, survey, whole, effects.ranked, effects, digits, effects.solutions)

@@ -1,0 +1,1 @@
+"""Many files, over an Executor of local processes or a Dask cluster."""

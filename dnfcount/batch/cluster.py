@@ -1,0 +1,47 @@
+"""Workers behind a Dask scheduler."""
+
+import logging
+import warnings
+from typing import Any
+
+from dnfcount.errors import InputError, OptionError
+
+CONNECT_SECONDS = 10
+
+
+class Cluster:
+    """A `Workers`. The scheduler reruns the tasks of a worker that dies."""
+
+    shares_disk = False
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise OptionError('--cluster needs Dask: run pip install ".[cluster]"') from None
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # faults become result rows
+        warnings.filterwarnings("ignore", "Sending large graph")
+        connect: Any = Client
+        try:
+            self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as problem:
+            raise InputError(f"no Dask scheduler answers at {address}: {problem}") from None
+        self.executor = self._client.get_executor(pure=False)
+        self.width = max(2, sum(self._client.nthreads().values()))
+
+    def share(self, value: Any) -> Any:
+        """A task's result rather than scattered data, so that it outlives any one worker."""
+        return self._client.submit(_itself, value, pure=False)
+
+    def interrupt(self) -> bool:
+        return False
+
+    def restart(self) -> None:
+        """The scheduler sees to that."""
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _itself(value: Any) -> Any:
+    return value

@@ -1,0 +1,1 @@
+"""Per-variable importance measures, from a compiled formula or from sampled solutions."""
