@@ -32,8 +32,14 @@ class Weights(NamedTuple):
 
     def find(self, variables: Ints) -> tuple[Ints, Flags]:
         """Each variable's row, and whether it has one."""
-        rows = np.minimum(self.variables.searchsorted(variables), len(self.variables) - 1)
-        return rows, self.variables[rows] == variables
+        highest = int(self.variables[-1])
+        if highest <= 8 * len(variables):  # a table is far quicker than searching at random
+            places = np.zeros(highest + 1, np.int32)
+            places[self.variables] = np.arange(len(self.variables), dtype=np.int32)
+            rows: Ints = places.take(variables, mode="clip")
+        else:
+            rows = np.minimum(self.variables.searchsorted(variables), len(self.variables) - 1)
+        return rows, self.variables.take(rows) == variables
 
     def exact(self, row: int) -> tuple[Fraction, Fraction]:
         true, false = self.entries[row].tolist()

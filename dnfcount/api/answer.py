@@ -20,6 +20,7 @@ from dnfcount.solving.race import Race
 # In counted steps of about a nanosecond.
 FIRST_EXACT_WORK = 12e6
 FIRST_EXACT_WORK_FOR_COMPLEMENT = 400e6
+MOST_PRODUCT_WORK = 100e6
 MOST_EXACT_WORK = 10e9
 HOPELESS_WORK = 1e14
 HOPELESS_WORK_FOR_COMPLEMENT = 1e12  # with no timeout: a complement may be empty, and never end
@@ -75,9 +76,19 @@ class Answer:
             if self._core.constant is None:
                 self._sample(pose(self._survey, self._core, options.complement))
             else:
-                self.method = race.method if race else self.method
-                self.reason = "nothing was left to sample"
-                self._settle(Fraction(self._core.constant))
+                self._settle_constant(self._core)
+
+    def _settle_constant(self, core: Core) -> None:
+        """The answer is a product of weights, which doubles give if fractions would be slow."""
+        self.method = self._race.method if self._race else self.method
+        self.reason = "nothing was left to sample"
+        if self._space.exact_work(len(self._survey.common)) > MOST_PRODUCT_WORK:
+            bounds = pose(self._survey, core, self._options.complement).free
+            middle = (bounds.lower + bounds.upper) / 2
+            if middle and goal_of(self._space, self._options).within_eps(middle, bounds):
+                self.estimate, self.bounds = middle, bounds
+                return
+        self._settle(Fraction(bool(core.constant)))
 
     def _settle_race(self, race: Race, reason: str) -> None:
         self._settle(race.probability())

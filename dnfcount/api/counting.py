@@ -86,7 +86,7 @@ def describe(
 
 
 def exact_numbers(space: Space, probability: Fraction) -> dict[str, Any]:
-    total = space.exact_total()
+    total = space.exact_total() if probability else Fraction(1)
     numbers: dict[str, Any] = {
         "exact": True,
         "probability": rounded(probability, EXACT_DIGITS),

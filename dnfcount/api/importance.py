@@ -23,7 +23,7 @@ from dnfcount.solving.race import Race
 # In counted steps of about a nanosecond. Many clauses on few variables usually have a small
 # decision diagram, which earns them more.
 _EXACT_WORK = 150e6
-_DENSE_WORK, _DENSE_WORK_PER_LITERAL = 600e6, 300
+_DENSE_WORK, _DENSE_WORK_PER_LITERAL = 600e6, 400
 _DENSE_VARIABLES, _DENSE_OCCURRENCES = 2000, 20
 
 
@@ -42,7 +42,7 @@ def rank(formula: Formula, options: Options, control: Control) -> Ranking:
 def _compiled(survey: Survey, options: Options, control: Control) -> Ranking | None:
     space = survey.space
     structure = Survey(space, control, keep_certain=True) if len(survey.certain()) else survey
-    race = Race(structure, options.memory, control, budgeted=not options.exact, circuits=True)
+    race = Race(structure, options.memory, control, budgeted=not options.exact, slopes=True)
     with closing(race):
         if options.exact:
             race.finish()

@@ -86,7 +86,8 @@ def _guarantee(result: Result) -> str:
     if result.exact:
         return "Nothing was sampled: the answer is exact."
     if result.eps is None or result.delta is None or not result.samples:
-        return "Partial: the run did not finish, but the bounds are certain."
+        ending = "Partial: the run did not finish" if result.error else "Nothing was sampled"
+        return f"{ending}. The bounds are certain."
     sure = f"with probability at least {chance(result.delta)}."
     if result.error:
         return f"Partial: ε was not reached. The bounds hold {sure}"

@@ -7,6 +7,7 @@ import numpy as np
 from cython.cimports.dnfcount.kernels.types import (
     Bytes,
     BytesIn,
+    Doubles,
     DoublesIn,
     IntPointer,
     Ints,
@@ -69,18 +70,21 @@ class Arranger:
         """Append clauses. Returns flags on those that share no variable with any flagged before."""
         spans: Ints = np.empty(2 * clauses.shape[0], np.int32)
         disjoint: Bytes = np.empty(clauses.shape[0], np.uint8)
+        logs: Doubles
         index: i64
         with cython.nogil:
-            self.gather(clauses, spans)
             raw: IntPointer = cython.address(self.literals[self.offsets[self.clauses]])
+            size: i64 = self.gather(clauses, spans, raw)
+            if self.literal_logs.shape[0]:
+                with cython.gil:
+                    logs = np.empty(size)
+                self.rarest_first(raw, spans, logs)
             for index in range(clauses.shape[0]):
                 start: IntPointer = cython.address(self.literals[self.offsets[self.clauses]])
                 width: i64 = spans[2 * index + 1]
                 following: IntPointer = raw + width
                 if self.repeats[clauses[index]]:
                     width = self.drop_repeats(raw, width)
-                if self.literal_logs.shape[0]:
-                    self.rarest_first(raw, width)
                 width = self.renumber(raw, width, start)
                 disjoint[index] = self.claim(start, width)
                 self.close_clause(width)
@@ -104,17 +108,18 @@ class Arranger:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def gather(self, clauses: IntsIn, spans: Ints) -> cython.void:
-        """Copy the raw clauses into place first: bare loops overlap their cache misses."""
+    def gather(self, clauses: IntsIn, spans: Ints, target: IntPointer) -> i64:
+        """Copy the raw clauses first, and return their size: bare loops overlap cache misses."""
+        size: i64 = 0
         index: i64
         for index in range(clauses.shape[0]):
             spans[2 * index] = self.source_offsets[clauses[index]]
             spans[2 * index + 1] = self.source_offsets[clauses[index] + 1] - spans[2 * index]
-        target: IntPointer = cython.address(self.literals[self.offsets[self.clauses]])
         for index in range(clauses.shape[0]):
             width: i64 = spans[2 * index + 1]
-            memcpy(target, cython.address(self.source[spans[2 * index]]), 4 * width)
-            target += width
+            memcpy(target + size, cython.address(self.source[spans[2 * index]]), 4 * width)
+            size += width
+        return size
 
     @cython.cfunc
     @cython.nogil
@@ -132,28 +137,29 @@ class Arranger:
         return kept
 
     @cython.cfunc
-    @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def log_of(self, literal: i64) -> f64:
-        return self.literal_logs[2 * max(literal, -literal) + (literal < 0)]
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def rarest_first(self, raw: IntPointer, width: i64) -> cython.void:
-        """An insertion sort that keeps only the first few places in order."""
+    def rarest_first(self, raw: IntPointer, spans: Ints, logs: Doubles) -> cython.void:
+        """An insertion sort of each gathered clause that keeps only its first places in order."""
+        start: i64 = 0
+        index: i64
         at: i64
-        for at in range(1, width):
-            literal: i32 = raw[at]
-            log: f64 = self.log_of(literal)
-            hole: i64 = at
-            before: i64 = min(at, SORTED_LITERALS) - 1
-            while before >= 0 and self.log_of(raw[before]) > log:
-                raw[hole] = raw[before]
-                hole = before
-                before -= 1
-            raw[hole] = literal
+        for at in range(logs.shape[0]):
+            logs[at] = self.literal_logs[
+                2 * cython.cast(i64, max(raw[at], -raw[at])) + (raw[at] < 0)
+            ]
+        for index in range(1, spans.shape[0], 2):
+            for at in range(start + 1, start + spans[index]):
+                literal: i32 = raw[at]
+                log: f64 = logs[at]
+                hole: i64 = at
+                before: i64 = min(at, start + SORTED_LITERALS) - 1
+                while before >= start and logs[before] > log:
+                    raw[hole], logs[hole] = raw[before], logs[before]
+                    hole = before
+                    before -= 1
+                raw[hole], logs[hole] = literal, log
+            start += spans[index]
 
     @cython.cfunc
     @cython.nogil

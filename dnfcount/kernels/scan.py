@@ -31,6 +31,8 @@ from cython.cimports.dnfcount.kernels.types import (
 
 LANES = 512
 ONE = cython.declare(u64, 1)
+CACHED_ROWS = cython.declare(i64, 1 << 18)
+FETCHED_CLAUSES = cython.declare(i64, 128)
 # Counted work, in steps of about a nanosecond.
 LITERAL_STEPS = cython.declare(i64, 2)
 RANDOM_ROW_STEPS = cython.declare(i64, 5)
@@ -105,6 +107,8 @@ class Block:
     storage: Words
     rows: Row
     filled: i64
+    fetched: i64  # clauses whose rows are in the cache
+    sink: u64
     counters: Words  # row p holds bit p of each lane's count of satisfied clauses
     planes_used: i64
     drawn: Ints  # each lane's own clause
@@ -279,6 +283,22 @@ class Block:
             for word in range(8):
                 self.rows[8 * variable + word] = below[word]
         self.filled = variables
+        self.fetched = 0 if variables > CACHED_ROWS else self.offsets.shape[0]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def fetch_rows(self, first: i64, last: i64) -> cython.void:
+        """Touch the rows soon needed. With no branch to mispredict, the cache misses overlap."""
+        literals: IntPointerIn = cython.address(self.literals[0])
+        sink: u64 = 0
+        clause: i64
+        at: i64
+        for clause in range(first, last):
+            start: i64 = self.offsets[clause]
+            for at in range(start, min(self.offsets[clause + 1], start + self.depth)):
+                sink ^= self.rows[8 * cython.cast(i64, literals[at] >> 1)]
+        self.sink, self.fetched = sink, last
 
     @cython.cfunc
     @cython.nogil
@@ -290,6 +310,8 @@ class Block:
         steps: i64 = 0
         word: i32
         while clause < last:
+            if clause >= self.fetched:
+                self.fetch_rows(clause, min(last, clause + FETCHED_CLAUSES))
             at: i64 = self.offsets[clause]
             end: i64 = self.offsets[clause + 1]
             pause: i64 = min(end, at + self.depth)

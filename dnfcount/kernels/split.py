@@ -28,7 +28,8 @@ from cython.cimports.libc.string import memcpy
 # Sorting makes cache keys canonical, which does not repay itself on larger formulas.
 LARGEST_SORTED = cython.declare(i64, 4096)
 COMPARISONS_PER_LITERAL = cython.declare(i64, 32)
-WIDEST_SCORED = cython.declare(i32, 12)
+MOST_COMPARISONS = cython.declare(i64, 1 << 22)
+UNIT_ROUNDS = cython.declare(i32, 8)
 
 
 @cython.cfunc
@@ -80,6 +81,17 @@ def unpack(packed: bytes) -> tuple[Any, Any]:
 
 @cython.final
 @cython.cclass
+class Ranks:
+    """A number for each variable, none negative."""
+
+    values: IntsIn
+
+    def __init__(self, values: IntsIn) -> None:
+        self.values = values
+
+
+@cython.final
+@cython.cclass
 class Splitter:
     """Scratch space for any formula within the given numbers of variables, clauses and literals.
 
@@ -91,7 +103,6 @@ class Splitter:
     work: i64
     # By code, or by variable for `parents` and `labels`. All are zero between calls.
     counts: Ints
-    scores: Longs
     marks: Bytes
     watchers: Ints
     parents: Ints
@@ -111,7 +122,6 @@ class Splitter:
     def __init__(self, variables: int, clauses: int, literals: int) -> None:
         self.counts, self.watchers = np.zeros((2, 2 * variables), np.int32)
         self.parents, self.labels = np.zeros((2, variables), np.int32)
-        self.scores = np.zeros(2 * variables, np.int64)
         self.marks = np.zeros(2 * variables, np.uint8)
         self.cells, self.output = np.empty((2, clauses + literals + 1), np.int32)
         self.starts, self.links = np.empty((2, clauses + 1), np.int32)
@@ -120,27 +130,30 @@ class Splitter:
         self.part_ends = np.empty(clauses + 1, np.int64)
 
     def components(self, formula: bytes) -> list[bytes]:
-        self.condition(formula)
+        self.condition(
+            cython.cast(IntPointerIn, cython.cast(Text, formula)), len(formula) >> 2, False
+        )
         if self.clauses <= LARGEST_SORTED:
             self.shortened[: self.clauses] = 1
             self.drop_subsumed()
         return self.split()
 
-    def branch(self, formula: bytes) -> tuple[list[int], Any, Any, int]:
+    def branch(self, formula: bytes, ranks: Ranks | None) -> tuple[list[int], Any, Any, int]:
         """A guard of literals, the parts left if all hold, the parts left if not, and the work.
 
-        The guard is the literals common to every clause if there are any, else one hub literal.
+        The guard is the literals common to every clause if there are any, else one literal: of
+        the variable of highest rank or, with no ranks, of the most frequent one.
         """
         guard: list[int] = []
         self.work = 0
-        hub: i32 = self.choose(formula, guard)
+        hub: i32 = self.choose(formula, ranks, guard)
         if guard:
             return guard, self.assume(formula, guard), [], self.work
         return [hub], self.assume(formula, [hub]), self.assume(formula, [hub ^ 1]), self.work
 
     @cython.cfunc
-    def choose(self, formula: bytes, common: list[int]) -> i32:
-        """List the common literals, and return the literal best to branch on."""
+    def choose(self, formula: bytes, ranks: Ranks | None, common: list[int]) -> i32:
+        """List the common literals, and return the literal to branch on otherwise."""
         cells: IntPointerIn = cython.cast(IntPointerIn, cython.cast(Text, formula))
         size: i64 = len(formula) >> 2
         clauses: i64 = 0
@@ -149,15 +162,9 @@ class Splitter:
         start: i64 = 0
         at: i64
         while start < size:
-            width: i32 = cells[start]
-            # Short clauses decide a branch soonest, and a lone literal closes one at once.
-            score: i64 = 16 + (1 << (WIDEST_SCORED - min(width, WIDEST_SCORED))) // 8
-            if width == 1:
-                score = 512 * size
-            for at in range(start + 1, start + 1 + width):
+            for at in range(start + 1, start + 1 + cells[start]):
                 self.counts[cells[at]] += 1
-                self.scores[cells[at]] += score
-            start += width + 1
+            start += cells[start] + 1
             clauses += 1
         start = 0
         while start < size:
@@ -165,54 +172,80 @@ class Splitter:
                 code: i32 = cells[at]
                 if self.counts[code] == clauses:
                     common.append(code)
-                score = self.scores[code] + self.scores[code ^ 1]
+                score: i64 = self.counts[code] + self.counts[code ^ 1]
+                if ranks is not None:
+                    score = ranks.values[code >> 1]
                 if score > best_score or (score == best_score and code >> 1 < best >> 1):
                     best, best_score = code, score
                 self.counts[code] = self.counts[code ^ 1] = 0
-                self.scores[code] = self.scores[code ^ 1] = 0
             start += cells[start] + 1
         self.work += 5 * size
         return best
 
     @cython.cfunc
     def assume(self, formula: bytes, literals: list[int]) -> list[bytes] | None:
-        code: i32
-        for code in literals:
-            self.marks[code] = 1
-        undecided: cython.bint = self.condition(formula)
-        for code in literals:
-            self.marks[code] = 0
-        if not undecided:
-            return None
-        self.drop_subsumed()
-        return self.split()
-
-    @cython.cfunc
-    def condition(self, formula: bytes) -> cython.bint:
-        """Copy the formula with the marked literals true. False if that satisfies a clause."""
+        """A lone literal becomes a part of its own, and the other clauses may suppose it false."""
+        units: list[bytes] = []
         cells: IntPointerIn = cython.cast(IntPointerIn, cython.cast(Text, formula))
         size: i64 = len(formula) >> 2
+        code: i32
+        rounds: i32
+        index: i64
+        for rounds in range(UNIT_ROUNDS):
+            for code in literals:
+                self.marks[code] = 1
+            undecided: cython.bint = self.condition(cells, size, rounds > 0)
+            for code in literals:
+                undecided &= not self.marks[code ^ 1]
+                self.marks[code] = 0
+            if not undecided:
+                return None
+            cells, size, literals = cython.address(self.cells[0]), self.size, []
+            for index in range(self.clauses if rounds + 1 < UNIT_ROUNDS else 0):
+                clause: IntPointer = self.clause(index)
+                if clause[0] == 1 and not self.marks[clause[1] ^ 1]:
+                    self.marks[clause[1] ^ 1] = 1
+                    literals.append(clause[1] ^ 1)
+                    units.append(cython.cast(Text, clause)[:8])
+            if not literals:
+                break
+        self.drop_subsumed()
+        return self.split() + units
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def condition(self, cells: IntPointerIn, size: i64, again: cython.bint) -> cython.bint:
+        """Copy a formula with the marked literals true. False if that satisfies a clause.
+
+        With `again`, `cells` is the last copy, and clauses shortened then stay flagged.
+        """
         start: i64 = 0
+        index: i64 = 0
         at: i64
         self.size = self.clauses = 0
         self.work += 4 * size
         while start < size:
             copy: IntPointer = cython.address(self.cells[self.size])
+            old_width: i32 = cells[start]
             width: i32 = 0
             refuted: i32 = 0
-            for at in range(start + 1, start + 1 + cells[start]):
-                copy[width + 1] = cells[at]
-                width += 1 - self.marks[cells[at]]
-                refuted |= self.marks[cells[at] ^ 1]
+            for at in range(start + 1, start + 1 + old_width):
+                code: i32 = cells[at]
+                copy[width + 1] = code
+                width += 1 - self.marks[code]
+                refuted |= self.marks[code ^ 1]
             if not refuted:
                 if not width:
                     return False
                 copy[0] = width
                 self.starts[self.clauses] = self.size
-                self.shortened[self.clauses] = width < cells[start]
+                self.shortened[self.clauses] = width < old_width or (
+                    again and self.shortened[index]
+                )
                 self.clauses += 1
                 self.size += width + 1
-            start += cells[start] + 1
+            start += old_width + 1
+            index += 1
         return True
 
     @cython.cfunc
@@ -226,7 +259,8 @@ class Splitter:
     @cython.exceptval(check=False)
     def drop_subsumed(self) -> cython.void:
         """Drop clauses that contain a shortened one, as far as a linear budget finds them."""
-        budget: i64 = COMPARISONS_PER_LITERAL * self.size
+        allowed: i64 = min(COMPARISONS_PER_LITERAL * self.size, MOST_COMPARISONS)
+        budget: i64 = allowed
         kept: i64 = 0
         index: i64
         at: i64
@@ -242,7 +276,7 @@ class Splitter:
         for index in range(self.clauses):
             if budget > 0:
                 budget -= self.look_for_subset(index)
-        self.work += 3 * self.size + 3 * (COMPARISONS_PER_LITERAL * self.size - budget)
+        self.work += 3 * self.size + 3 * (allowed - budget)
         for index in range(self.clauses):
             clause = self.clause(index)
             self.watchers[clause[clause[0]]] = 0

@@ -58,10 +58,13 @@ class Space:
 
     def logs(self, variables: Ints) -> Floats:
         """Rows of log2 P(true), log2 P(false). Both are 0 for a variable projected away."""
-        table = np.full((len(variables), 2), -1.0)
+        table: Floats
         if weights := self.formula.weights:
             rows, listed = weights.find(variables)
-            np.copyto(table, weights.logs.take(rows, axis=0), where=listed[:, None])
+            table = weights.logs.take(rows, axis=0)
+            table[~listed] = -1
+        else:
+            table = np.full((len(variables), 2), -1.0)
         if self.formula.shown is not None:
             table[~self.shows(variables)] = 0
         for value in set(self.evidence.values()):
@@ -86,6 +89,15 @@ class Space:
     def total_error(self) -> float:
         _, _, logs = self._total_parts()
         return float(np.abs(logs).sum() + len(logs)) * 2.0**-46
+
+    def exact_work(self, variables: int) -> int:
+        """Steps of about a nanosecond for `exact_total`, and the `chances` of so many variables."""
+        weights = self.formula.weights
+        if not weights:
+            return 0
+        bits = -float(weights.logs.min(where=weights.logs > -np.inf, initial=0))
+        count = min(variables, len(weights.variables)) + len(self._total_parts()[1])
+        return count * int(6000 + bits**2 / 50_000)
 
     def exact_total(self) -> Fraction:
         doublings, summed, _ = self._total_parts()

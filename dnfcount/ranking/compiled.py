@@ -2,7 +2,6 @@
 
 from decimal import Decimal
 from itertools import accumulate
-from typing import cast
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from dnfcount.control import Control
 from dnfcount.magnitudes import ONE, ZERO, Ratio, rounded
 from dnfcount.preparing.survey import Survey
 from dnfcount.ranking.measures import Effect, Effects
-from dnfcount.solving.circuit import Circuit
 from dnfcount.solving.race import Race
 
 _Odds = tuple[Decimal, Decimal]  # the probability that some part holds, and that none does
@@ -39,7 +37,7 @@ def compiled_effects(
         effect = Effect(gain, ZERO, gain) if literal > 0 else Effect(ZERO, gain, -gain)
         record(abs(literal), rounded(chance, 40), effect)
 
-    parts = [cast(Circuit, part).slopes(race.chances, control) for part in race.parts]
+    parts = [part.slopes(race.chances, control) for part in race.parts]
     odds = [(_near(top, bottom), _near(bottom - top, bottom)) for (top, bottom), _ in parts]
     before = list(accumulate(odds, _either, initial=(ZERO, ONE)))
     after = list(accumulate(reversed(odds), _either, initial=(ZERO, ONE)))[::-1]

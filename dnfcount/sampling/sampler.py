@@ -98,4 +98,5 @@ def thresholds(logs: Floats) -> Ints:
     """P(true) times 2**64 for rows of `Space.logs`, worked out from the rarer sign."""
     true, false = logs.T
     rare = np.exp2(np.minimum(true, false) + 64).astype(np.uint64)
-    return np.where(true <= false, rare, -np.maximum(rare, 1))
+    limits: Ints = np.where(true <= false, rare, -np.maximum(rare, 1))
+    return limits

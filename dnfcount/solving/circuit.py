@@ -19,7 +19,7 @@ from dnfcount.magnitudes import integer_tools
 Pair: TypeAlias = tuple[int, int]
 
 FALSE, TRUE = 0, 1
-_EITHER = -1
+_EITHER, _CONSTANT = -1, -2
 _LONG_FROM_NODES = 20_000
 _REPORT_EVERY = 255
 
@@ -29,10 +29,12 @@ class Circuit:
 
     A decision is `high` if the literal `code` holds, else `low`, and neither child mentions its
     variable. With the code _EITHER, the node is the OR of two children with no variable in common.
+    A _CONSTANT stands for a part that was only counted, and hides its variables from `slopes`.
     """
 
     def __init__(self) -> None:
         self._cells = array("i", [0] * 6)
+        self._constants: dict[int, Pair] = {}
         self.root = FALSE
 
     @classmethod
@@ -50,6 +52,10 @@ class Circuit:
             return high
         self._cells.extend((code, high, low))
         return len(self._cells) // 3 - 1
+
+    def constant(self, numerator: int, denominator: int) -> int:
+        self._constants[len(self)] = numerator, denominator
+        return self.decision(_CONSTANT, TRUE, FALSE)
 
     def any_of(self, nodes: list[int]) -> int:
         """The OR of nodes over disjoint variables, as a balanced tree to keep numbers short."""
@@ -71,11 +77,11 @@ class _Evaluation:
     def __init__(
         self, circuit: Circuit, chances: Sequence[Fraction], control: Control, keep: bool
     ) -> None:
-        self.cells, self.control = circuit._cells, control
+        self.cells, self.constants, self.control = circuit._cells, circuit._constants, control
         long = len(circuit) > _LONG_FROM_NODES
         integer, self.gcd = integer_tools(long)
         self.odds: dict[int, tuple[int, int, int]] = {}  # by code: holds, fails, denominator
-        for code in set(self.cells[6::3]) - {_EITHER}:
+        for code in set(self.cells[6::3]) - {_EITHER, _CONSTANT}:
             true, whole = map(integer, chances[code >> 1].as_integer_ratio())
             self.odds[code] = (
                 (whole - true, true, whole) if code & 1 else (true, whole - true, whole)
@@ -111,6 +117,8 @@ class _Evaluation:
                 values.append(
                     (top * other_bottom + (bottom - top) * other_top, bottom * other_bottom)
                 )
+            elif code == _CONSTANT:
+                values.append(self.constants[node])
             else:
                 holds, fails, whole = odds[code]
                 top, bottom = blend(values[high], holds, values[low], fails)

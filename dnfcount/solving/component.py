@@ -13,11 +13,6 @@ class Component(NamedTuple):
     offsets: Ints
     variables: Ints  # each one's index in the core
 
-    @property
-    def occurrences(self) -> float:
-        """Of the average variable."""
-        return len(self.literals) / len(self.variables)
-
     @classmethod
     def of(cls, packed: bytes) -> "Component":
         literals, offsets = unpack(packed)

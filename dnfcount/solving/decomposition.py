@@ -1,29 +1,38 @@
-"""Top-down search: common factors, Shannon expansion on hubs, components, and a cache.
+"""Top-down search: common factors, Shannon expansion, components, and a cache.
 
 It suits query lineages, which fall apart once a few hub variables are set. The steps are in
 `kernels.split`; this is the recursion, on a stack of its own so that depth is no limit.
 """
 
-from dnfcount.kernels.split import Splitter
-from dnfcount.solving.circuit import FALSE, TRUE, Circuit
-from dnfcount.solving.technique import Attempt, Setting
+from dnfcount.kernels.split import Ranks, Splitter
+from dnfcount.kernels.table import Table
+from dnfcount.solving.circuit import TRUE, Circuit
+from dnfcount.solving.technique import NODE_WORK, Attempt, Setting
 
-_STEP_WORK = 2000
+_STEP_WORK = 2500
+_BYTE_WORK = 15
 _TURN_WORK = 500_000
 _ENTRY_BYTES = 180  # a cache entry, beyond its formula
-_NODE_BYTES = 200  # a node with its value, beyond the digits
+_NODE_BYTES = 100  # a node being evaluated, beyond its digits; most values are freed early
 
 _Join = tuple[bytes, list[int], int, int]  # formula, guard, parts on each side (-1 for true)
 
 
-def decompose(formula: bytes, splitter: Splitter, setting: Setting) -> Attempt:
+def decompose(
+    formula: bytes,
+    splitter: Splitter,
+    table: Table | None,
+    setting: Setting,
+    ranks: Ranks | None = None,
+) -> Attempt:
+    """With a `table`, small parts are enumerated, and the circuit has no slopes."""
     circuit = Circuit()
     cache: dict[bytes, int] = {}
     pending: list[bytes | _Join] = [formula]
     nodes: list[int] = []
     pending_bytes, cache_bytes = len(formula), 0
-    node_work, node_bytes = setting.node_work, _NODE_BYTES + min(setting.number_bits // 4, 500)
-    work = 10 * len(formula)
+    node_bytes = _NODE_BYTES + 8 * setting.variable_bits
+    work = 0
 
     def take(parts: int) -> int:
         if parts == 1:
@@ -31,13 +40,14 @@ def decompose(formula: bytes, splitter: Splitter, setting: Setting) -> Attempt:
         return TRUE if parts < 0 else circuit.any_of([nodes.pop() for _ in range(parts)])
 
     while pending:
-        if work > _TURN_WORK:
-            yield work
-            work = 0
-            fixed_bytes = pending_bytes + len(circuit) * node_bytes
-            if fixed_bytes > 0.9 * setting.memory:
+        upcoming = _BYTE_WORK * len(pending[-1])  # a large step is asked for in advance
+        if work + upcoming > _TURN_WORK:
+            yield work + upcoming
+            work = -upcoming
+            fixed_bytes = pending_bytes + 12 * len(circuit)
+            if fixed_bytes > 0.9 * setting.share or len(circuit) * node_bytes > setting.memory:
                 return None
-            if fixed_bytes + cache_bytes > setting.memory:
+            if fixed_bytes + cache_bytes > setting.share:
                 cache.clear()
                 cache_bytes = 0
         item = pending.pop()
@@ -46,11 +56,18 @@ def decompose(formula: bytes, splitter: Splitter, setting: Setting) -> Attempt:
             low, node = take(low_parts), take(high_parts)
             for code in guard:
                 node = circuit.decision(code, node, low)
-            cache[item] = node
-            cache_bytes += len(item) + _ENTRY_BYTES
-            work += node_work * len(guard)
-        elif (node := cache.get(item, -1)) < FALSE:
-            guard, highs, lows, step_work = splitter.branch(item)
+            digits = len(item) * setting.variable_bits // 64
+            work += (NODE_WORK + digits) * len(guard)
+        elif item in cache:
+            nodes.append(cache[item])
+            pending_bytes -= len(item)
+            continue
+        elif table and (counted := table.count(item)):
+            solutions, assignments, step_work = counted
+            node = circuit.constant(solutions, assignments)
+            work += step_work
+        else:
+            guard, highs, lows, step_work = splitter.branch(item, ranks)
             pending.append((item, guard, _count(highs), _count(lows)))
             for part in (lows or []) + (highs or []):
                 pending.append(part)
@@ -58,9 +75,11 @@ def decompose(formula: bytes, splitter: Splitter, setting: Setting) -> Attempt:
             work += step_work + _STEP_WORK
             continue
         nodes.append(node)
+        cache[item] = node
+        cache_bytes += len(item) + _ENTRY_BYTES
         pending_bytes -= len(item)
     circuit.root = nodes.pop()
-    yield work
+    yield max(0, work)
     return circuit
 
 

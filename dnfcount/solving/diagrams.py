@@ -7,6 +7,7 @@ of its operations can neither be interrupted nor be kept from aborting when memo
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Generator
 from pathlib import Path
 
@@ -17,15 +18,15 @@ from dnfcount.kernels.trie import Folder
 from dnfcount.solving.circuit import Circuit
 from dnfcount.solving.component import Component
 from dnfcount.solving.orders import Candidate, starting_orders
-from dnfcount.solving.technique import Attempt, Setting
+from dnfcount.solving.technique import NODE_WORK, Attempt, Setting
 
 _BUILDER = Path(__file__).with_name("diagram_builder.py")
 _FIRST_CAP = 1 << 18
 _NODE_BYTES = 100  # in the library, with its share of the operation cache
-_CHILD_BYTES = 20_000_000
+_CHILD_BYTES = 15_000_000
 _NODE_WORK = 400
 _START_WORK = 80_000_000
-_POLL_WORK = 4_000_000
+_POLL_WORK = 8_000_000
 
 
 def build_diagram(component: Component, numbers: Ints, setting: Setting) -> Attempt:
@@ -36,12 +37,13 @@ def build_diagram(component: Component, numbers: Ints, setting: Setting) -> Atte
     candidates = []
     for order in starting_orders(component, folder, numbers):
         yield 20 * size
-        candidates.append(Candidate(order, folder, setting.memory // 16))
+        candidates.append(Candidate(order, folder, setting.share // 8))
+        yield 100 * candidates[-1].rows
     if setting.budgeted:
         candidates = [candidate for candidate in candidates if candidate.promising]
-    largest_cap = (setting.memory - _CHILD_BYTES) // _NODE_BYTES
+    largest_cap = (setting.share - _CHILD_BYTES) // _NODE_BYTES
     cap, entrants = _FIRST_CAP, 1
-    while candidates:
+    while candidates and largest_cap > 0:
         candidates.sort(key=lambda candidate: candidate.size)
         for candidate in candidates[:entrants]:
             yield from candidate.improve()
@@ -51,7 +53,9 @@ def build_diagram(component: Component, numbers: Ints, setting: Setting) -> Atte
             rows = folder.fold(candidate.order)
             cap = min(max(cap, 8 * len(rows)), largest_cap)
             if circuit := (yield from _build(rows, candidate.order, component, cap, setting)):
-                yield len(circuit) * setting.node_work if setting.budgeted else 0
+                # A diagram is as deep as it has variables, so its numbers are all long.
+                digits = len(numbers) * setting.variable_bits // 16
+                yield len(circuit) * (digits + NODE_WORK * setting.budgeted)
                 return circuit
         if cap == largest_cap and entrants > 1:
             break
@@ -68,16 +72,18 @@ def _build(
         yield _START_WORK + cap * _NODE_WORK
     levels = np.argsort(order)
     rows[:, 0] = 2 * levels[rows[:, 0] >> 1] | rows[:, 0] & 1
-    command = [sys.executable, "-P", str(_BUILDER), str(len(order)), str(cap), str(setting.memory)]
+    command = [sys.executable, "-P", str(_BUILDER), str(len(order)), str(cap), str(setting.share)]
     with tempfile.TemporaryFile() as question, tempfile.TemporaryFile() as answer:
         question.write(rows.tobytes())
         question.seek(0)
         child = subprocess.Popen(command, stdin=question, stdout=answer, stderr=subprocess.DEVNULL)
         try:
-            while not _has_ended(child, 0.0005 if overlap else 0.005):
+            polled = time.monotonic_ns()
+            while not _has_ended(child, 0.0002 if overlap else 0.005):
                 setting.control.check()
-                if overlap:
-                    yield _POLL_WORK
+                if overlap:  # the search has as long as the child does
+                    earlier, polled = polled, time.monotonic_ns()
+                    yield min(_POLL_WORK, polled - earlier)
         finally:
             child.kill()
             child.wait()

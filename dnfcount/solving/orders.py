@@ -34,6 +34,7 @@ class Candidate:
     def __init__(self, order: Ints, folder: Folder, memory: int) -> None:
         self.order = order
         rows = folder.fold(order)
+        self.rows = len(rows)
         room = max(2, min(_WIDEST_LAYER, len(rows) + 3, memory // (12 * len(order))))
         layers = Layers(rows.ravel(), order, 2 * room)
         self._layers = layers if layers.size >= 0 else None

@@ -1,48 +1,42 @@
-"""Splits a core into components, and lets the exact techniques take turns on each.
-
-No technique wins everywhere and none can tell in advance, so each gets equal counted work until
-one finishes. The race itself can be paused at any amount of work and resumed.
-"""
+"""Compiles a core, component by component. It can pause at any amount of work, and go on later."""
 
 import math
-from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing
+from collections.abc import Generator
 from fractions import Fraction
-from functools import cache
+from functools import partial
 
 from dnfcount.control import Control, Progress
 from dnfcount.errors import UnfinishedError
 from dnfcount.kernels.split import Splitter, pack
+from dnfcount.kernels.table import Table
 from dnfcount.magnitudes import fraction, product
 from dnfcount.preparing.survey import Core, Survey
-from dnfcount.solving.component import Component
+from dnfcount.solving.circuit import Circuit
 from dnfcount.solving.decomposition import decompose
-from dnfcount.solving.technique import Attempt, Compiled, Setting
+from dnfcount.solving.technique import Setting
+from dnfcount.solving.turns import SEARCH, take_turns
 
-_LITERAL_WORK = 60  # to copy out the core and find its components
-_WEIGHT_WORK = 6000  # to turn a weight into a fraction
-_HEAD_START = 1_000_000  # for the search, which settles most components at once
-_DIAGRAM_DELAY = 20_000_000
-_DENSE_BYTES, _DENSE_OCCURRENCES = 100_000, 100
-_PROCESS_BYTES = 60_000_000
+_LITERAL_WORK = 150  # to copy out the core, find its components and take a first step
+_PROCESS_BYTES = 40_000_000
+_CELL_BYTES = 64  # all copies of a literal or clause
 
 
 class Race:
-    """`parts` is set, and `methods` says what made them, once `run` has returned True.
+    """Once `run` has returned True, `parts` holds a circuit for each component.
 
-    With `budgeted`, whether it does depends on counted work alone. With `circuits`, every part is
-    a Circuit, from which per-variable questions can be answered.
+    Their variables index `variables` and `chances`. With `budgeted`, the outcome depends on counted
+    work alone. With `slopes`, the circuits can answer per-variable questions too.
     """
 
     def __init__(
-        self, survey: Survey, memory: int, control: Control, budgeted: bool, circuits: bool = False
+        self, survey: Survey, memory: int, control: Control, budgeted: bool, slopes: bool = False
     ) -> None:
-        self.parts: list[Compiled] = []
-        self.methods: set[str] = set()
+        self.parts: list[Circuit] = []
         self.core: Core | None = None
+        self._winners: set[str] = set()
         self._gave_up = False
         self._survey, self._memory, self._control = survey, memory, control
-        self._budgeted, self._circuits = budgeted, circuits
+        self._budgeted, self._slopes = budgeted, slopes
         self._steps = self._compile()
         self._work = next(self._steps)
 
@@ -59,14 +53,14 @@ class Race:
     def finish(self) -> None:
         """Run without a budget."""
         if not self.run():
-            raise UnfinishedError(f"no exact answer fits in {self._memory} MB")
+            raise UnfinishedError(f"no exact answer fits in --memory {self._memory} MB")
 
     def close(self) -> None:
         self._steps.close()
 
     @property
     def method(self) -> str:
-        return "+".join(sorted(self.methods)) or "decomposition"
+        return "+".join(sorted(self._winners)) or SEARCH
 
     def probability(self) -> Fraction:
         """Of the core, whose parts are independent."""
@@ -76,84 +70,29 @@ class Race:
         return 1 - product(fraction(bottom - top, bottom) for top, bottom in pairs)
 
     def _compile(self) -> Generator[int, None, bool]:
-        formula = self._survey.space.formula
-        weights = len(formula.weights.variables) if formula.weights else 0
-        yield _LITERAL_WORK * len(formula.literals) + _WEIGHT_WORK * weights
+        space = self._survey.space
+        size = len(space.formula.literals)
+        yield _LITERAL_WORK * size + space.exact_work(size)
         core = self.core = self._survey.core()
         if core.constant is not None:
             return True
-        # What is left once the formula's copies are paid for goes to two techniques at a time.
         size = len(core.literals) + len(core.logs)
-        memory = (self._memory * 10**6 - _PROCESS_BYTES - 64 * size) // 2
+        memory = self._memory * 10**6 - _PROCESS_BYTES - _CELL_BYTES * size
         if memory < 10**6:
             return False
-        self.variables = core.variables
-        self.chances = self._survey.space.chances(core.variables)
+        self.variables, self.chances = core.variables, space.chances(core.variables)
         bits = sum(chance.denominator.bit_length() for chance in self.chances)
-        setting = Setting(self.chances, bits, memory, self._budgeted, self._control)
+        setting = Setting(bits // len(self.chances), memory, self._budgeted, self._control)
         splitter = Splitter(len(core.variables), len(core.logs), len(core.literals))
+        fair = bytes(chance.denominator == 2 for chance in self.chances)
+        table = Table(fair) if any(fair) and not self._slopes else None
         components = splitter.components(pack(core.literals, core.offsets))
         for done, packed in enumerate(components):
             self._control.report(Progress("compiling", done, len(components) if done else None))
-            if len(components) > 1:
-                share = min(bits, len(packed) * bits // len(self.chances) // 4)
-                setting = setting._replace(number_bits=share)
-            part = yield from self._take_turns(packed, splitter, setting)
-            if part is None:
+            search = partial(decompose, packed, splitter, table, setting)
+            if not (won := (yield from take_turns(packed, core.variables, search, setting))):
                 return False
-            self.parts.append(part)
+            self._winners.add(won[0])
+            self.parts.append(won[1])
+            setting = setting._replace(memory=setting.memory - 12 * len(won[1]))
         return True
-
-    def _take_turns(
-        self, packed: bytes, splitter: Splitter, setting: Setting
-    ) -> Generator[int, None, Compiled | None]:
-        component = cache(lambda: Component.of(packed))
-
-        def diagram() -> Attempt:
-            from dnfcount.solving.diagrams import build_diagram
-
-            numbers = self.variables[component().variables]
-            return build_diagram(component(), numbers, setting)
-
-        def table() -> Attempt:
-            from dnfcount.solving.enumeration import enumerate_all
-
-            return enumerate_all(component(), setting)
-
-        starters: dict[str, Callable[[], Attempt]] = {
-            "decomposition": lambda: decompose(packed, splitter, setting),
-            "enumeration": table,
-            "decision-diagram": diagram,
-        }
-        # Each technique's work so far, its next step included. The least goes next.
-        clocks = {
-            "decomposition": 0,
-            "enumeration": _HEAD_START,
-            "decision-diagram": _DIAGRAM_DELAY,
-        }
-        if self._circuits:
-            del clocks["enumeration"]
-        # The search seldom cracks a long list of clauses over few variables.
-        dense = len(packed) > _DENSE_BYTES and component().occurrences > _DENSE_OCCURRENCES
-        if dense and self._budgeted:
-            del clocks["decomposition"]
-        attempts: dict[str, Attempt] = {}
-        asked = dict.fromkeys(clocks, 0)
-        with ExitStack() as stack:
-            while clocks:
-                name = min(clocks, key=clocks.__getitem__)
-                yield asked[name]
-                self._control.check()
-                if name not in attempts:
-                    attempts[name] = stack.enter_context(closing(starters[name]()))
-                try:
-                    asked[name] = next(attempts[name])
-                except StopIteration as end:
-                    part: Compiled | None = end.value
-                    if part is not None:
-                        self.methods.add(name)
-                        return part
-                    del clocks[name]
-                else:
-                    clocks[name] += asked[name] * (8 if dense and name == "decomposition" else 1)
-        return None
