@@ -36,7 +36,7 @@ def rank(formula: Formula, options: Options, control: Control) -> Ranking:
         if not len(survey.logs):
             raise InputError(formula.about("the probability is 0, so no variable has a share"))
         compiled = _compiled(survey, options, control) if options.method == "auto" else None
-        return compiled or _sampled(survey, options, control)
+        return _sampled(survey, options, control) if compiled is None else compiled
 
 
 def _compiled(survey: Survey, options: Options, control: Control) -> Ranking | None:

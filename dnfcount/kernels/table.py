@@ -1,5 +1,7 @@
 """Counts a formula over few fair variables by enumeration, 64 assignments to a machine word."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.dnfcount.kernels.types import (
@@ -34,7 +36,7 @@ class Table:
     met: Ints
     variables: i32
     words: Words
-    array: object
+    array: Any
 
     def __init__(self, fair: BytesIn) -> None:
         self.fair = fair
@@ -106,7 +108,7 @@ class Table:
                     index_bit: u64 = cython.cast(u64, 1) << (place - 6)
                     free, base, count = free ^ index_bit, base | index_bit & ~flip, count >> 1
             subset: u64 = 0
-            for at in range(count if write else 0):
+            for _ in range(count if write else 0):
                 self.words[base | subset] |= bits
                 subset = (subset - free) & free
             touched += count

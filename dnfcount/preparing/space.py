@@ -23,6 +23,7 @@ class Space:
     def __init__(self, formula: Formula, given: Iterable[str] = ()) -> None:
         self.formula = formula
         self.evidence: dict[int, bool] = {}
+        self._supposed = False
         terms = list(given)
         by_name: dict[str, list[int]] = {}
         for variable, name in formula.names.items() if terms else ():
@@ -31,8 +32,9 @@ class Space:
             self._observe(term, by_name)
 
     def supposing(self, variable: int, value: bool) -> "Space":
-        """With one more variable set, even to a value of weight 0. Only for probabilities."""
+        """With one more variable set, even to a value of weight 0. Its total counts as 1."""
         other = Space(self.formula)
+        other._supposed = True
         other.evidence = {**self.evidence, variable: value}
         return other
 
@@ -114,6 +116,8 @@ class Space:
         """
         weights = self.formula.weights
         summed, sums = np.empty(0, np.int32), np.empty(0)
+        if self._supposed:
+            return 0, summed, sums
         if not weights:
             return self.size - len(self.evidence), summed, sums
         known = np.array(list(self.evidence), np.int32)

@@ -8,7 +8,7 @@ import numpy as np
 from dnfcount.arrays import Ints
 from dnfcount.errors import InputError
 from dnfcount.formula import MAX_SIZE, MAX_VARIABLES
-from dnfcount.reading.faults import past_the_last, quoted
+from dnfcount.reading.faults import not_text, past_the_last, quoted
 from dnfcount.weights import Weights, make_weights
 
 
@@ -51,7 +51,8 @@ class Directives:
             self.refuse(line, "found a CNF header, and a CNF is no DNF: use a #SAT counter")
         match = re.fullmatch(rb"(?i)p\s+dnf\s+(\d+)\s+(\d+)\s*(#.*|\sc(\s.*)?)?", text)
         if not match:
-            self.refuse(line, f"found the header {quoted(text)}, write `p dnf VARIABLES CLAUSES`")
+            fault = f"found the header {quoted(text)}, write `p dnf VARIABLES CLAUSES`"
+            self.refuse(line, not_text(text) or fault)
         if self.header or after_clauses:
             self.refuse(line, "found a header after the start, give one formula a file")
         variables, clauses = (int(digits.lstrip(b"0")[:20] or 0) for digits in match.group(1, 2))

@@ -21,17 +21,25 @@ def quoted(raw: bytes) -> str:
     return ascii(raw[:40].decode(errors="replace")) + ("..." if len(raw) > 40 else "")
 
 
-def explain(line: bytes, declared: int | None) -> str:
-    """`line` runs from the fault to the line's end; `declared` is the header's variable count."""
-    words = line.split()
-    token = words[0].partition(b"#")[0]
+def not_text(line: bytes) -> str | None:
+    """What kind of data the line is, if it is no plain text."""
     for magic, kind in _OTHER_FORMATS.items():
         if line.startswith(magic):
             return f"found {kind}, give the formula as plain text, or in gzip, bzip2 or xz"
     if line.startswith((b"\xff\xfe", b"\xfe\xff")) or re.match(rb"\0?([ -~]\0){2}", line):
         return "found UTF-16 text (PowerShell's > writes it), save the file as UTF-8"
-    if re.search(rb"[\0-\x08\x0e-\x1f]", token):
-        return f"found binary data or UTF-16 text ({quoted(token[:8])}), give plain UTF-8 text"
+    if re.match(rb"\S*?\x1b\[", line):
+        return "found a terminal colour code, write the file without colours"
+    if re.match(rb"\S*?[\0-\x08\x0e-\x1f]", line):
+        return f"found binary data or UTF-16 text ({quoted(line[:8])}), give plain UTF-8 text"
+    return None
+
+
+def explain(line: bytes, declared: int | None) -> str:
+    """`line` runs from the fault to the line's end; `declared` is the header's variable count."""
+    if kind := not_text(line):
+        return kind
+    token = line.split(maxsplit=1)[0].partition(b"#")[0]
     if token.startswith(b"\xef\xbb\xbf"):
         return "found a byte-order mark inside the text, give one formula a file"
     if token.lower() == b"p":

@@ -78,13 +78,16 @@ def _size(stream: IO[bytes]) -> int:
 
 
 def _unpacked_pieces(name: str, archive: IO[bytes]) -> Iterator[bytes]:
+    import bz2
+    import lzma
+
     from xopen import xopen
 
     try:
-        stream: Any = xopen(archive, "rb", threads=0)
+        stream = xopen(archive, "rb", threads=0)
         # Python's bz2 and lzma would take a damaged later stream for padding, and end early.
-        if reader := getattr(stream, "_buffer", None):
-            reader.raw._trailing_error = ()
+        if isinstance(stream, bz2.BZ2File | lzma.LZMAFile):
+            cast(Any, stream)._buffer.raw._trailing_error = ()
         yield from pieces(stream)
     except (DnfError, MemoryError):
         raise
