@@ -24,6 +24,7 @@ MOST_PRODUCT_WORK = 100e6
 MOST_EXACT_WORK = 10e9
 HOPELESS_WORK = 1e14
 HOPELESS_WORK_FOR_COMPLEMENT = 1e12  # with no timeout: a complement may be empty, and never end
+EXACT_MEMORY = 400  # megabytes
 EXACT_SHARE = 0.08  # of the sampling work, which has every core where the exact attempt has one
 
 
@@ -45,7 +46,8 @@ class Answer:
         try:
             self._survey = survey or Survey(space, control)
             if options.method == "auto":
-                self._race = Race(self._survey, options.memory, control, budgeted=not options.exact)
+                memory = options.memory if options.exact else EXACT_MEMORY
+                self._race = Race(self._survey, memory, control, budgeted=not options.exact)
             self._solve()
         except UnfinishedError as stop:
             self.error = str(stop)

@@ -43,7 +43,7 @@ def choose_sampler(
     if question.complement:
         return sampler("naive"), "the only sampler for a complement"
     if question.weight <= 1:
-        return sampler("karp-luby"), "solutions are too rare to find blindly"
+        return sampler("karp-luby"), "needs fewer samples than naive here"
     plain = sampler("naive")
     if options.rule != "adaptive":
         return plain, "its budget is the smaller"

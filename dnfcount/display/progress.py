@@ -18,8 +18,9 @@ _REFRESH_SECONDS = 0.1
 class ProgressDisplay:
     """Pass `watch` to a Control. A thread draws, and imports rich only once it has to."""
 
-    def __init__(self, enabled: bool, phase: str = "reading") -> None:
-        self._latest, self._since = Progress(phase), time.monotonic()
+    def __init__(self, enabled: bool) -> None:
+        self._latest = Progress("reading")
+        self._since = {"reading": time.monotonic()}  # by phase
         self._live: Any = None
         self._lock, self._ended = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._draw, daemon=True) if enabled else None
@@ -32,8 +33,7 @@ class ProgressDisplay:
             self._thread.start()
 
     def watch(self, progress: Progress) -> None:
-        if progress.phase != self._latest.phase:
-            self._since = time.monotonic()
+        self._since.setdefault(progress.phase, time.monotonic())
         self._latest = progress
 
     @contextmanager
@@ -80,7 +80,7 @@ class ProgressDisplay:
         from rich.table import Table
 
         phase, done, total, estimate, bounds = self._latest
-        elapsed = time.monotonic() - self._since
+        elapsed = time.monotonic() - self._since[phase]
         amount = f"{done / 1e6:,.0f} MB" if phase == "reading" else f"{done:,.0f}" if done else ""
         if phase == "sampling":
             amount += " samples"

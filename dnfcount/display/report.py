@@ -20,7 +20,7 @@ def rendered(*parts: RenderableType) -> str:
     console = Console(file=sys.stdout, highlight=False, markup=False, emoji=False)
     with console.capture() as capture:
         for part in parts:
-            console.print(part)
+            console.print(part, soft_wrap=isinstance(part, Text))
     return "".join(line.rstrip(" ") + "\n" for line in capture.get().splitlines())
 
 

@@ -69,16 +69,19 @@ class Race:
         pairs = (part.probability(self.chances, self._control) for part in self.parts)
         return 1 - product(fraction(bottom - top, bottom) for top, bottom in pairs)
 
+    def _free_bytes(self, cells: int) -> int:
+        return self._memory * 10**6 - _PROCESS_BYTES - _CELL_BYTES * cells
+
     def _compile(self) -> Generator[int, None, bool]:
         space = self._survey.space
         size = len(space.formula.literals)
         yield _LITERAL_WORK * size + space.exact_work(size)
+        if self._budgeted and self._free_bytes(size + space.formula.clauses) <= 0:
+            return False
         core = self.core = self._survey.core()
         if core.constant is not None:
             return True
-        size = len(core.literals) + len(core.logs)
-        memory = self._memory * 10**6 - _PROCESS_BYTES - _CELL_BYTES * size
-        if memory < 10**6:
+        if (memory := self._free_bytes(len(core.literals) + len(core.logs))) <= 0:
             return False
         self.variables, self.chances = core.variables, space.chances(core.variables)
         bits = sum(chance.denominator.bit_length() for chance in self.chances)

@@ -1,0 +1,43 @@
+"""Threads, memory and growth with size."""
+
+from benchmarks.formulas import SHAPES, STANDARD
+from benchmarks.measure import DNFCOUNT, Setup, estimates, figure, median, table, timed
+
+
+def scaling(setup: Setup) -> str:
+    large, tenth, k18, stems = setup.files(
+        ["random_1m_k20", "tenth_of_random_1m", "random_100k_k18", "stems_100k_rare"]
+    )
+
+    def threads():
+        for path, eps, delta in ((large, 0.01, 0.05), (k18, 0.001, 0.05), (stems, 0.01, 1e-12)):
+            one, two = (
+                median(estimates(path, eps, "-j", jobs, delta=delta)).seconds for jobs in (1, 2)
+            )
+            yield (
+                f"{path.stem}, ε = {eps}, δ = {delta}",
+                figure(one),
+                figure(two),
+                f"{one / two:.2f}",
+            )
+
+    def growth():
+        for eps in (0.1, 0.01):
+            small, big = (median(estimates(path, eps)).seconds for path in (tenth, large))
+            yield eps, figure(small), figure(big), figure(big / small)
+
+    def memory():
+        names = [name for name in STANDARD | SHAPES if "15k" not in name]
+        for path in setup.files(names):
+            facts = timed(DNFCOUNT, "info", path, "--format", "json").row
+            [run] = estimates(path, 0.01, "-j", 2, runs=1)
+            allowed = 80 + (10 * facts["literals"] + 2 * 64 * facts["variables"]) / 1e6
+            yield path.stem, figure(run.seconds), figure(run.megabytes), figure(allowed)
+
+    return (
+        table("Threads, in seconds", ["run", "one", "two", "ratio"], threads())
+        + table("Ten times the size, in seconds", ["ε", "100,000", "1,000,000", "ratio"], growth())
+        + table(
+            "Peak memory at ε = 0.01, two threads", ["formula", "seconds", "MB", "aim"], memory()
+        )
+    )
