@@ -113,6 +113,10 @@ class Control:
                     yield self._wait(pending)
             while pending:
                 yield self._wait(pending)
+        except Exception as problem:
+            if workers and pool and not isinstance(problem, UnfinishedError):
+                raise UnfinishedError(f"the cluster failed: {problem!r}") from None
+            raise
         finally:
             for future in pending:
                 future.cancel()

@@ -13,7 +13,8 @@ class Result:
     """One formula's answer. The attributes are the JSON fields, as numbers.
 
     `count`, `lower` and `upper` are ints when exact and unweighted. Other counts and probabilities
-    are Decimals, so that 1e-5000 survives. Whatever is unknown or does not apply is None.
+    are Decimals, so that 1e-5000 survives, of a kind that mixes with floats in arithmetic.
+    Whatever is unknown or does not apply is None.
     """
 
     file: str | None = None

@@ -26,6 +26,13 @@ def test_a_result_is_frozen_and_holds_numbers(capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_numbers_mix_with_floats_and_fractions():
+    probability = dnfcount.estimate(TEXTBOOK, method="naive", seed=1).probability
+    assert probability == pytest.approx(0.5, rel=0.05)
+    assert 1.0 - probability * 2.0 == 1 - 2 * float(probability)
+    assert Fraction(1, 3) / probability == 1 / (3 * Fraction(probability))
+
+
 def test_arrays_are_copied_and_floats_mean_their_decimals():
     clauses = np.array([[1, 2], [2, 3]], np.int32)
     formula = Formula.from_clauses(clauses, weights=np.array([0.1, 0.2, 0.3]))

@@ -8,7 +8,7 @@ import signal
 import psutil
 import pytest
 
-from tests.shell import Terminal, rows, run, start, wait_for, write
+from tests.shell import ROOT, Terminal, rows, run, start, wait_for, write
 from tests.truth import uniform_clauses
 
 SLOW = ["-e", 0.002, "-s", 1, "--method", "karp-luby"]
@@ -116,6 +116,17 @@ def test_resume_counts_again_for_other_options_or_a_changed_formula(tmp_path):
     write(formula, [[1], [2], [3]])
     os.utime(formula, ns=(0, results.stat().st_mtime_ns + 1))
     assert counts() == ["1", "7"]
+
+
+@pytest.mark.parametrize("name", ["0.1.0.json", "0.1.0.csv"])
+def test_results_stored_by_a_release_still_resume(name, tmp_path):
+    stored = (ROOT / "tests" / "stored" / name).read_text()
+    for formula in ("samples/bingo.dnf", "samples/cooling.dnf"):
+        write(tmp_path / formula, [[1]])
+    (tmp_path / name).write_text(stored)
+    done = run("estimate", "samples", "-o", name, "--resume", cwd=tmp_path)
+    assert done.returncode == 0 and "skipped 2" in done.stderr
+    assert (tmp_path / name).read_text() == stored
 
 
 def test_an_existing_file_is_never_overwritten(tmp_path):

@@ -30,9 +30,9 @@ def cluster(tmp_path_factory):
         address = json.loads(notice.read_text())["address"]
         for _ in range(2):
             launch("worker", address, "--nthreads", "1", "--no-nanny")
-        with Client(address, set_as_default=False) as client:
+        with Client(address, timeout=5, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
-            yield address, client, processes[1:]
+            yield address, client, processes
     finally:
         for process in processes:
             process.kill()
@@ -66,12 +66,27 @@ def test_one_long_estimate_is_spread_and_gives_the_local_answer(cluster, tmp_pat
 
 
 def test_every_row_is_right_though_a_worker_is_killed(cluster, tmp_path):
-    address, _, workers = cluster
+    address, _, (_, worker, _) = cluster
     (slow_formulas(tmp_path / "in") / "bad.dnf").write_text("1 x 0")
     arguments = ["estimate", "in", *SLOW, "--format", "json"]
     with start(*arguments, "--cluster", address, cwd=tmp_path) as process:
         first = process.stdout.readline()
-        workers[0].kill()
+        worker.kill()
         rest = process.stdout.read()
     local = rows(run(*arguments, cwd=tmp_path).stdout)
     assert len(local) == 9 and rows(first + rest) == local
+
+
+def test_a_lost_scheduler_ends_the_batch_with_error_rows(cluster, tmp_path):
+    address, _, (scheduler, *_) = cluster
+    slow_formulas(tmp_path, 20)
+    with start("estimate", tmp_path, *SLOW, "--format", "json", "--cluster", address) as process:
+        process.stdout.readline()
+        scheduler.kill()
+        rest = rows(process.stdout.read())
+    assert (process.returncode, len(rest), rest[-1]["status"]) == (1, 19, "error")
+
+
+def test_an_address_that_is_none_is_an_error():
+    done = run("estimate", "-", "--cluster", "nonsense://127.0.0.1:1", input="1 0")
+    assert done.returncode == 1 and done.stderr.startswith("no Dask scheduler answers")

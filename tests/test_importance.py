@@ -103,6 +103,11 @@ def test_measures_survive_a_tiny_probability():
     assert top.variable == 3 and top.birnbaum.lower <= 1 == top.birnbaum.upper
 
 
+def test_a_hopeless_eps_is_refused():
+    with pytest.raises(dnfcount.UnfinishedError, match="out of reach"):
+        dnfcount.importance(Formula.from_clauses([[1], [2]]), method="naive", eps=1e-9)
+
+
 def test_heaviest_clauses():
     formula = Formula.from_clauses([[1, 2], [3], [-1, 1]], weights=[0.5, 0.5, 0.1])
     first, second = dnfcount.importance(formula).heaviest_clauses()

@@ -8,7 +8,16 @@ from dnfcount.api.answer import Answer
 from dnfcount.control import INTERRUPTED, Control
 from dnfcount.errors import InputError, UnfinishedError
 from dnfcount.formula import Formula
-from dnfcount.magnitudes import ONE, Interval, logarithm, outward, product, rounded, wide_arithmetic
+from dnfcount.magnitudes import (
+    ONE,
+    Interval,
+    Number,
+    logarithm,
+    outward,
+    product,
+    rounded,
+    wide_arithmetic,
+)
 from dnfcount.options import Options
 from dnfcount.preparing.space import Space
 from dnfcount.reading.source import Source, name_of, read_source
@@ -72,6 +81,7 @@ def describe(
 ) -> Result:
     """A result with these fields, and those that describe the formula and the request."""
     formula = space.formula
+    fields = {name: Number(v) if isinstance(v, Decimal) else v for name, v in fields.items()}
     return Result(
         file=formula.file,
         status="partial" if fields.get("error") else "ok",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dnfcount.api.answer import Answer
+from dnfcount.api.answer import EXACT_SHARE, HOPELESS_WORK, MOST_EXACT_WORK, Answer
 from dnfcount.api.counting import EXACT_DIGITS, describe, exact_numbers, result_of
 from dnfcount.control import Control
 from dnfcount.errors import InputError, OptionError, UnfinishedError
@@ -18,6 +18,7 @@ from dnfcount.ranking.compiled import compiled_effects
 from dnfcount.ranking.measures import Estimate, Ranking
 from dnfcount.ranking.sampled import SampledEffects
 from dnfcount.sampling.goal import printed_digits
+from dnfcount.sampling.sampler import LANES
 from dnfcount.solving.race import Race
 
 # In counted steps of about a nanosecond. Many clauses on few variables usually have a small
@@ -46,7 +47,7 @@ def _compiled(survey: Survey, options: Options, control: Control) -> Ranking | N
     with closing(race):
         if options.exact:
             race.finish()
-        elif not race.run(_budget(space.formula)):
+        elif not race.run(_budget(space.formula, options.eps)):
             return None
     probability = structure.with_common(race.probability())
     numbers = exact_numbers(space, probability)
@@ -56,16 +57,23 @@ def _compiled(survey: Survey, options: Options, control: Control) -> Ranking | N
     return Ranking(result, survey, Estimate(near, near, near), ranked, effects, EXACT_DIGITS)
 
 
-def _budget(formula: Formula) -> float:
+def _budget(formula: Formula, eps: float) -> float:
     size, variables = len(formula.literals), formula.largest
-    if variables <= _DENSE_VARIABLES and size >= _DENSE_OCCURRENCES * variables:
-        return _DENSE_WORK + _DENSE_WORK_PER_LITERAL * size
-    return _EXACT_WORK
+    dense = variables <= _DENSE_VARIABLES and size >= _DENSE_OCCURRENCES * variables
+    least = _DENSE_WORK + _DENSE_WORK_PER_LITERAL * size if dense else _EXACT_WORK
+    return max(least, min(EXACT_SHARE * _sampling_work(formula, eps), MOST_EXACT_WORK))
+
+
+def _sampling_work(formula: Formula, eps: float) -> float:
+    """A rough figure for drawing the solutions that this eps takes."""
+    return 5 * (30 + len(formula.literals) / LANES) / max(eps, 1e-100) ** 2
 
 
 def _sampled(survey: Survey, options: Options, control: Control) -> Ranking:
     """A quarter of delta goes to the count, a quarter to certain variables, half to the rest."""
     space, certain = survey.space, survey.certain()
+    if _sampling_work(space.formula, options.eps) > HOPELESS_WORK:
+        raise UnfinishedError(f"eps {options.eps:g} is out of reach: use a larger one, or --exact")
 
     def probability(space: Space, share: float, survey: Survey | None) -> tuple[Answer, Estimate]:
         delta = max(options.delta * share, 5e-324)

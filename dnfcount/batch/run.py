@@ -41,7 +41,7 @@ def run_batch(
     def submit(source: Source) -> Future[Result]:
         try:
             return workers.executor.submit(_count, source, options)
-        except BrokenExecutor as problem:
+        except Exception as problem:  # a broken pool, or a scheduler that has gone
             return _settled(problem)
 
     def start(found: Found) -> tuple[Source, Future[Result]]:
@@ -62,7 +62,8 @@ def run_batch(
     def alone(source: Source) -> Future[Result]:
         """A death fails every task in a process pool. Run alone, only the culprit fails again."""
         future = submit(source)
-        while not wait([future], POLL_SECONDS).done:
+        while not future.done():
+            wait([future], POLL_SECONDS)
             if cancel.is_set():
                 workers.interrupt()
         if _broken(future):
@@ -124,5 +125,6 @@ def _outcome(source: Source, future: Future[Result], options: Options) -> Result
         return future.result()
     except Exception as problem:
         name = name_of(source)
-        cause = "died, perhaps out of memory" if _broken(future) else f"failed: {problem!r}"
+        died = isinstance(problem, BrokenExecutor)
+        cause = "died, perhaps out of memory" if died else f"failed: {problem!r}"
         return unanswered(name, options, "error", f"{name}: its worker {cause}")

@@ -96,7 +96,7 @@ def _report(ranking: Ranking, top: int) -> str:
             for literal in literals[:12]
         ]
         text = visible(" ".join(words) or "(empty)") + (" ..." if len(literals) > 12 else "")
-        clauses.add_row(Text(text), brief(probability, 3), f"{share:.1%}")
+        clauses.add_row(Text(text), brief(probability, 3), f"{brief(100 * share, 3)}%")
 
     facts = {
         name: value for name, value in summary(result).items() if name in ("given", "probability")

@@ -8,7 +8,16 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from dnfcount.arrays import Ints
-from dnfcount.magnitudes import ONE, ZERO, Interval, outward, power_of_two, rounded, wide_arithmetic
+from dnfcount.magnitudes import (
+    ONE,
+    ZERO,
+    Interval,
+    Number,
+    outward,
+    power_of_two,
+    rounded,
+    wide_arithmetic,
+)
 from dnfcount.preparing.survey import Survey
 from dnfcount.result import Result
 
@@ -129,7 +138,9 @@ class Ranking:
             spans = (Interval(min(column), max(column)) for column in zip(*corners, strict=True))
             bounds = [outward(span, digits) for span in spans]
         estimates = [
-            Estimate(value, lower.normalize(), upper.normalize())
+            Estimate(Number(value), Number(lower.normalize()), Number(upper.normalize()))
             for value, (lower, upper) in zip(values, bounds, strict=True)
         ]
-        return Importance(variable, self.names.get(variable), rounded(prior, 20), *estimates)
+        return Importance(
+            variable, self.names.get(variable), Number(rounded(prior, 20)), *estimates
+        )

@@ -44,7 +44,7 @@ class SampledEffects:
         if core.constant is None:
             question = pose(survey, core)
             log_risk = math.log(4 * len(core.variables)) - math.log(options.delta)
-            wanted = math.ceil(log_risk / 2 / max(options.eps, 1e-100) ** 2)
+            wanted = math.ceil(log_risk / 2 / options.eps**2)
             blocks = rejection_sampler(survey.space, question)
             self.solutions, ones = count_true(blocks, options.seed, wanted, control)
             shares = _chernoff_intervals(ones, self.solutions, log_risk, float(question.margin))

@@ -85,6 +85,7 @@ class Race:
             return False
         self.variables, self.chances = core.variables, space.chances(core.variables)
         bits = sum(chance.denominator.bit_length() for chance in self.chances)
+        memory //= 4 if self._slopes else 1  # the backward pass keeps every value
         setting = Setting(bits // len(self.chances), memory, self._budgeted, self._control)
         splitter = Splitter(len(core.variables), len(core.logs), len(core.literals))
         fair = bytes(chance.denominator == 2 for chance in self.chances)
