@@ -3,7 +3,8 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
@@ -19,7 +20,6 @@ Value = TypeVar("Value")
 
 POLL_SECONDS = 0.05
 INTERRUPTED = "interrupted"
-_STACK_SIZE_LOCK = threading.Lock()
 
 
 class Progress(NamedTuple):
@@ -48,6 +48,14 @@ class Workers(Protocol):
 
     def share(self, value: Any) -> Any:
         """A stand-in to pass to many tasks, so that a large value travels once."""
+
+
+@contextmanager
+def _starting_thread() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as problem:  # there is no room for its stack
+        raise MemoryError(str(problem)) from None
 
 
 class Control:
@@ -95,7 +103,7 @@ class Control:
 
         Items run right here for as long as `light()` holds: small jobs start no thread.
         """
-        pool = None
+        pool, lead = None, 2
         pending: deque[Future[Value]] = deque()
         try:
             for item in items:
@@ -108,8 +116,11 @@ class Control:
 
                     pool = workers.executor if workers else ThreadPoolExecutor(self.jobs)
                     shared = workers.share(shared) if workers else shared
-                pending.append(pool.submit(function, item, shared))
-                if len(pending) >= 2 * (workers.width if workers else self.jobs):
+                with _starting_thread():
+                    pending.append(pool.submit(function, item, shared))
+                # The lead grows from 2, since a caller may want only the first few results.
+                if len(pending) >= min(lead, 2 * (workers.width if workers else self.jobs)):
+                    lead += 1
                     yield self._wait(pending)
             while pending:
                 yield self._wait(pending)
@@ -132,7 +143,7 @@ class Control:
             else:
                 return pending.popleft().result()
 
-    def aside(self, function: Callable[[], Value], stack_bytes: int = 0) -> Value:
+    def aside(self, function: Callable[[], Value]) -> Value:
         """Call a function that may block, on a thread that is abandoned if the work must stop."""
         values: list[Value] = []
         problems: list[BaseException] = []
@@ -144,12 +155,8 @@ class Control:
                 problems.append(problem)
 
         thread = threading.Thread(target=run, daemon=True)
-        with _STACK_SIZE_LOCK:
-            usual = threading.stack_size(stack_bytes)
-            try:
-                thread.start()
-            finally:
-                threading.stack_size(usual)
+        with _starting_thread():
+            thread.start()
         thread.join(POLL_SECONDS)
         while thread.is_alive():
             self.check()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from functools import cache
 from numbers import Rational
 from typing import Any, NamedTuple
 
@@ -53,6 +54,7 @@ class Number(Decimal):
     __truediv__, __rtruediv__ = _mixing("__truediv__"), _mixing("__rtruediv__")
 
 
+@cache
 def _context(digits: int, rounding: str = ROUND_HALF_EVEN) -> Context:
     return Context(digits, rounding, decimal.MIN_EMIN, decimal.MAX_EMAX, flags=[])
 

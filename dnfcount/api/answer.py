@@ -18,7 +18,7 @@ from dnfcount.sampling.sampler import Sampler
 from dnfcount.solving.race import Race
 
 # In counted steps of about a nanosecond.
-FIRST_EXACT_WORK = 12e6
+FIRST_EXACT_WORK = 9e6
 FIRST_EXACT_WORK_FOR_COMPLEMENT = 400e6
 MOST_PRODUCT_WORK = 100e6
 MOST_EXACT_WORK = 10e9

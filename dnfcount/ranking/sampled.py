@@ -83,7 +83,8 @@ def _shift(share: Any, true: Any, false: Any, up: Any, down: Any) -> Any:
     Setting v can add no more than the weight of its clauses. `up` and `down` are those weights
     for each sign, over P(F).
     """
-    return np.minimum(np.maximum(share * false - (1 - share) * true, -true * down), false * up)
+    least, most = (min, max) if isinstance(share, Decimal) else (np.minimum, np.maximum)
+    return least(most(share * false - (1 - share) * true, -true * down), false * up)
 
 
 def _literal_weights(core: Core, heaviest: float) -> Floats:
