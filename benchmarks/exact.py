@@ -23,7 +23,10 @@ def against_ganak(setup: Setup) -> str:
                 continue
             theirs = timed(sys.executable, Path(__file__).with_name("ganak.py"), path, limit=LIMIT)
             both = ours.output and theirs.output
-            if both and abs(float(theirs.output) - float(ours.row["probability"])) > 1e-9:
+            if (
+                both
+                and abs(float(theirs.output.split()[-1]) - float(ours.row["probability"])) > 1e-9
+            ):
                 raise SystemExit(f"{path}: dnfcount and Ganak disagree")
             mark = "" if theirs.output else ">"
             if max(theirs.seconds, ours.seconds) > 1 or path not in setup.corpus:

@@ -1,6 +1,6 @@
 """The documented functions. They never print or exit, and are safe to call from many threads."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from dnfcount.api.counting import count
 from dnfcount.arrays import Ints
-from dnfcount.control import Control
+from dnfcount.control import Control, Progress
 from dnfcount.errors import InputError
 from dnfcount.formula import Formula as Formula
 from dnfcount.options import (
@@ -47,10 +47,12 @@ def estimate(
     given: Evidence = (),
     complement: bool = False,
     above: float | Decimal | str | None = None,
+    watch: Callable[[Progress], None] | None = None,
 ) -> Result:
     """The count, within a factor 1 ± eps with probability 1 - delta; exact where that is cheap.
 
-    A run that meets a limit returns its bounds so far, with the status "partial".
+    A run that meets a limit returns its bounds so far, with the status "partial". `watch` is
+    called as the work goes on; while sampling, with the estimate and its bounds after each batch.
     """
     return count(*_request(**locals()))
 
@@ -113,11 +115,13 @@ def sample(
     return rows
 
 
-def _request(formula: Formula, **settings: Any) -> tuple[Formula, Options, Control]:
+def _request(
+    formula: Formula, watch: Callable[[Progress], None] | None = None, **settings: Any
+) -> tuple[Formula, Options, Control]:
     if not isinstance(formula, Formula):
         raise InputError(
             f"expected a Formula, not {type(formula).__name__}: "
             "make one with dnfcount.read or Formula.from_clauses"
         )
     options = Options(**settings)
-    return formula, options, Control(options.jobs, options.timeout)
+    return formula, options, Control(options.jobs, options.timeout, watch=watch)

@@ -57,7 +57,10 @@ def run_batch(
             return name, _settled(unanswered(name, options, "error", str(problem)))
         except UnfinishedError as stop:
             return name, _settled(unanswered(name, options, "partial", f"{name}: {stop}"))
-        return source, submit(source)
+        future = submit(source)
+        # A finished row may wait long behind a slow one, and need not keep the file's bytes.
+        future.add_done_callback(lambda done: None if _broken(done) else source.close())
+        return source, future
 
     def alone(source: Source) -> Future[Result]:
         """A death fails every task in a process pool. Run alone, only the culprit fails again."""
