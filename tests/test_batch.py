@@ -116,6 +116,22 @@ def test_resume_counts_again_for_other_options_or_a_changed_formula(tmp_path):
     write(formula, [[1], [2], [3]])
     os.utime(formula, ns=(0, results.stat().st_mtime_ns + 1))
     assert counts() == ["1", "7"]
+    assert counts("--given", "-1") == ["7", "3"]
+
+
+def test_a_killed_resume_does_not_make_an_outdated_row_look_current(tmp_path):
+    folder, results = tmp_path / "in", tmp_path / "results.json"
+    changed = write(folder / "z.dnf", [[1], [2]])
+    arguments = ["estimate", folder, *SLOW, "-j", 1, "-o", results, "--resume"]
+    run(*arguments)
+    write(changed, [[1], [2], [3]])
+    os.utime(changed, ns=(0, results.stat().st_mtime_ns + 1))
+    slow_formulas(folder, 4)
+    with start(*arguments) as process:
+        wait_for(lambda: "0.dnf" in results.read_text())
+        process.kill()
+    run(*arguments)
+    assert rows(results.read_text())[-1]["variables"] == 3
 
 
 @pytest.mark.parametrize("name", ["0.1.0.json", "0.1.0.csv"])

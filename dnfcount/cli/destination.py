@@ -51,7 +51,7 @@ class Destination:
             self._table = BatchTable()
 
     def earlier_seed(self) -> int | None:
-        return self._resumed.seed() if self._resumed else None
+        return self._resumed.seed if self._resumed else None
 
     @contextmanager
     def opened(self, options: Options) -> Iterator[None]:
