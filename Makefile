@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-KERNELS := $(wildcard dnfcount/kernels/*.py) dnfcount/kernels/types.pxd setup.py
+KERNELS := $(shell grep -rl --include="*.py" "^import cython" dnfcount) $(wildcard dnfcount/*/*.pxd) setup.py
 
 .PHONY: run install dev test lint bench fuzz clean
 
@@ -40,10 +40,10 @@ FUZZ_SECONDS ?= 600
 fuzz: install dev
 	rm -rf build/fuzz && mkdir -p build/fuzz
 	cp -r dnfcount samples tests setup.py pyproject.toml README.md LICENSE build/fuzz
-	cd build/fuzz && rm -f dnfcount/kernels/*.so && \
+	cd build/fuzz && rm -f dnfcount/*/*.so && \
 	  CFLAGS=-fsanitize=address $(abspath $(BIN))/python setup.py -q build_ext --inplace && \
 	  LD_PRELOAD=$$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
 	  $(abspath $(BIN))/python -m tests.fuzzing $(FUZZ_SECONDS)
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info dnfcount/kernels/*.so
+	rm -rf $(VENV) build dist *.egg-info dnfcount/*/*.so

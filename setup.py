@@ -7,10 +7,18 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-KERNELS = Path("dnfcount/kernels")
+PACKAGE = Path("dnfcount")
 GENERATED = Path("build/kernels")
 MSVC = sysconfig.get_platform().startswith("win")
 X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+
+# A module that imports cython is a kernel. These are also built for each wider instruction set.
+KERNELS = [
+    path for path in sorted(PACKAGE.rglob("*.py")) if b"\nimport cython\n" in path.read_bytes()
+]
+VECTORISED = ["sampling/scan.py"]
+# Cython's array views are compiled once, here, and not into every kernel.
+RUNTIME = "dnfcount.model._cython_runtime"
 
 # At -O3 GCC unrolls the eight-word loops before it can vectorise them, which halves the speed.
 FLAGS = [] if MSVC else ["-O2", "-ftree-vectorize", "-ffp-contract=off", "-g0"]
@@ -28,24 +36,35 @@ DIRECTIVES = {
 }
 
 
-def extension(source: Path, flags: list[str]) -> Extension:
-    name = f"dnfcount.kernels.{source.stem}"
-    return Extension(name, [source.as_posix()], extra_compile_args=FLAGS + flags)
+def module_name(source: Path) -> str:
+    return ".".join(source.with_suffix("").parts)
 
 
-def scan_for(level: str) -> Extension:
-    """The block scan again, under another module name, for a wider instruction set."""
-    text = (KERNELS / "scan.py").read_bytes()
-    copy = GENERATED / f"scan_{level}.py"
+def wider_build(source: Path, level: str) -> Extension:
+    """The same kernel under another module name, for a wider instruction set."""
+    text = source.read_bytes()
+    copy = GENERATED / f"{source.stem}_{level}.py"
     if not copy.exists() or copy.read_bytes() != text:
         GENERATED.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(text)
-    return extension(copy, VECTOR_FLAGS[level])
+    flags = FLAGS + VECTOR_FLAGS[level]
+    return Extension(f"{module_name(source)}_{level}", [copy.as_posix()], extra_compile_args=flags)
 
 
-extensions = [extension(source, []) for source in sorted(KERNELS.glob("[!_]*.py"))]
-extensions += [scan_for(level) for level in VECTOR_FLAGS if X86]
+extensions = [Extension(RUNTIME, [f"{GENERATED}/_cython_runtime.c"], extra_compile_args=FLAGS)]
+extensions += [
+    Extension(module_name(source), [source.as_posix()], extra_compile_args=FLAGS)
+    for source in KERNELS
+]
+extensions += [
+    wider_build(PACKAGE / name, level) for name in VECTORISED for level in VECTOR_FLAGS if X86
+]
 setup(
-    ext_modules=cythonize(extensions, build_dir=str(GENERATED), compiler_directives=DIRECTIVES),
+    ext_modules=cythonize(
+        extensions,
+        build_dir=str(GENERATED),
+        compiler_directives=DIRECTIVES,
+        shared_utility_qualified_name=RUNTIME,
+    ),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from dnfcount.errors import DnfError, InputError, OptionError, UnfinishedError
 
 if TYPE_CHECKING:
-    from dnfcount.api.public import estimate, exact, importance, read, sample
-    from dnfcount.formula import Formula
-    from dnfcount.result import Result
+    from dnfcount.api import estimate, exact, importance, read, sample
+    from dnfcount.model.formula import Formula
+    from dnfcount.model.result import Result
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,7 +36,7 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, so that the command line can set up the process before NumPy loads."""
     if name not in __all__:
         raise AttributeError(f"module 'dnfcount' has no attribute {name!r}")
-    return getattr(import_module("dnfcount.api.public"), name)
+    return getattr(import_module("dnfcount.api"), name)
 
 
 def __dir__() -> list[str]:

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import dnfcount
-from dnfcount.control import Control
+from dnfcount.model.control import Control
 from dnfcount.reading.dimacs import parse
 from dnfcount.reading.source import pieces
 

@@ -11,7 +11,7 @@ import pytest
 
 import dnfcount
 from dnfcount import Formula
-from dnfcount.magnitudes import rounded
+from dnfcount.model.magnitudes import rounded
 from tests.truth import uniform_clauses
 
 TEXTBOOK = Formula.from_clauses([[1, -2, 3, 4], [2, 3], [1, -4]])

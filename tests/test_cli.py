@@ -11,7 +11,7 @@ from fractions import Fraction
 
 import pytest
 
-from dnfcount.result import COLUMNS
+from dnfcount.model.result import COLUMNS
 from tests.shell import ROOT, SAMPLES, Terminal, run, start, write
 from tests.truth import uniform_clauses
 

@@ -1,13 +1,15 @@
 """Every method and rule against brute force."""
 
 from fractions import Fraction
+from importlib import import_module
 
 import numpy as np
 import pytest
 
 import dnfcount
-from dnfcount import Formula, kernels
-from dnfcount.options import RULES
+from dnfcount import Formula
+from dnfcount.model.builds import usable_builds
+from dnfcount.model.options import RULES
 from dnfcount.sampling import batches, sampler
 from tests.truth import brackets, close, random_case, uniform_clauses
 
@@ -135,16 +137,16 @@ def test_a_seed_fixes_the_answer_whatever_the_threads(method, rule, monkeypatch)
     assert alone == answer(5, 3)
 
 
-@pytest.mark.parametrize("build", kernels.scan_builds())
+@pytest.mark.parametrize("build", usable_builds("dnfcount.sampling.scan"))
 def test_every_vector_level_gives_the_same_answers(build, monkeypatch):
     formula = Formula.from_clauses(uniform_clauses(2, 2000, 3000, 10), weights=[0.3] * 700)
 
     def answers(name):
-        monkeypatch.setattr(sampler, "scan", kernels.load_scan(name))
+        monkeypatch.setattr(sampler, "scan", import_module(name))
         counts = [dnfcount.estimate(formula, method=m, seed=1).count for m in SAMPLERS]
         return counts, dnfcount.sample(formula, 5, seed=1).tolist()
 
-    assert answers(build) == answers("scan")
+    assert answers(build) == answers("dnfcount.sampling.scan")
 
 
 def test_hopeless_work_is_refused_with_its_size_and_a_remedy():

@@ -10,10 +10,10 @@ import pytest
 
 import dnfcount
 from dnfcount import Formula
-from dnfcount.kernels.split import pack
-from dnfcount.kernels.trie import Folder
+from dnfcount.preparing.zdd import Folder
 from dnfcount.solving import diagrams, orders, separators, turns
 from dnfcount.solving.component import Component
+from dnfcount.solving.split import pack
 from tests.truth import Case, brackets, random_case, uniform_clauses
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import dnfcount
 from dnfcount import Formula
-from dnfcount.options import RULES
+from dnfcount.model.options import RULES
 from dnfcount.sampling.sampler import Sampler
 from tests.truth import HALF, brackets, close
 

@@ -5,7 +5,7 @@ import pytest
 
 import dnfcount
 from dnfcount import Formula
-from dnfcount.ranking.measures import MEASURES
+from dnfcount.engine.ranking import MEASURES
 from tests.test_exact import only
 from tests.truth import Case, close, random_case, uniform_clauses
 

@@ -1,39 +1,28 @@
-import ast
+"""The import contracts in pyproject.toml."""
 
-import pytest
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 from tests.shell import ROOT
 
-LAYERS = [
-    "errors arrays magnitudes",
-    "kernels",
-    "weights formula options result control",
-    "reading preparing",
-    "solving sampling",
-    "ranking",
-    "api",
-    "batch",
-    "display",
-    "cli __main__ __init__",
-]
-DEPTHS = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
-OWNERS = {"click": "cli", "rich": "display", "matplotlib": "display", "oxidd": "solving"}
-SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "dnfcount").rglob("*.py"))
+
+def lint_imports(folder):
+    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
+    env = os.environ | {"PYTHONPATH": str(folder)}
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 
 
-def imports(path):
-    for node in ast.walk(ast.parse((ROOT / path).read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module.split(".")
+def test_each_layer_imports_only_from_the_layers_before_it():
+    done = lint_imports(ROOT)
+    assert done.returncode == 0, done.stdout
 
 
-@pytest.mark.parametrize("path", SOURCES, ids=str)
-def test_a_module_imports_only_from_the_layers_above_it(path):
-    part = path.parts[1].removesuffix(".py")
-    for library, *inner in imports(path):
-        assert OWNERS.get(library, part) == part
-        if library == "dnfcount" and inner and inner[0] != part:
-            beside = DEPTHS[inner[0]] == DEPTHS[part] and (len(path.parts) == 2)
-            assert DEPTHS[inner[0]] < DEPTHS[part] or beside
+def test_the_contracts_catch_a_model_that_imports_the_command_line(tmp_path):
+    shutil.copytree(ROOT / "dnfcount", tmp_path / "dnfcount", ignore=shutil.ignore_patterns("*.so"))
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    (tmp_path / "dnfcount" / "model" / "stray.py").write_text("from dnfcount import cli\n")
+    done = lint_imports(tmp_path)
+    assert done.returncode == 1 and "dnfcount.model.stray -> dnfcount.cli" in done.stdout

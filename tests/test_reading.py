@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import dnfcount
-from dnfcount.control import Control
+from dnfcount.model.control import Control
 from dnfcount.reading import dimacs, source
 from tests import fuzzing
 from tests.shell import SAMPLES

@@ -6,7 +6,7 @@ import pytest
 
 import dnfcount
 from dnfcount import Formula
-from dnfcount.kernels.lines import LineWriter
+from dnfcount.display.lines import LineWriter
 from dnfcount.sampling import solutions
 from dnfcount.sampling.karp_luby import karp_luby
 from tests.truth import Case, random_case, uniform_clauses

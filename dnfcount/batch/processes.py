@@ -7,7 +7,7 @@ import threading
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from dnfcount.control import Flag
+from dnfcount.model.control import Flag
 
 cancel: Flag | None = None  # in a worker: set when the parent is interrupted
 

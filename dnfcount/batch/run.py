@@ -8,14 +8,14 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from dnfcount.api.counting import count_source, unanswered
 from dnfcount.batch import processes
 from dnfcount.batch.files import Found
-from dnfcount.control import POLL_SECONDS, Control, Flag
+from dnfcount.engine.counting import count_source, unanswered
 from dnfcount.errors import InputError, UnfinishedError
-from dnfcount.options import Options
+from dnfcount.model.control import POLL_SECONDS, Control, Flag
+from dnfcount.model.options import Options
+from dnfcount.model.result import Result
 from dnfcount.reading.source import Source, name_of, open_source, unreadable
-from dnfcount.result import Result
 
 if TYPE_CHECKING:
     from dnfcount.batch.cluster import Cluster

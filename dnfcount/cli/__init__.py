@@ -15,5 +15,7 @@ def main() -> None:
         status = run()
     except KeyboardInterrupt:
         status = 130
+    except ImportError as problem:
+        sys.exit(str(problem))
     gc.freeze()
     sys.exit(status)

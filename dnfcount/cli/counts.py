@@ -9,16 +9,16 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
-from dnfcount.api.counting import count_source
 from dnfcount.batch.files import Found, find_files
 from dnfcount.cli import output as streams
 from dnfcount.cli.destination import Destination
-from dnfcount.control import Control, Progress
 from dnfcount.display.progress import ProgressDisplay
+from dnfcount.engine.counting import count_source
 from dnfcount.errors import OptionError
-from dnfcount.options import Options
+from dnfcount.model.control import Control, Progress
+from dnfcount.model.options import Options
+from dnfcount.model.result import Result
 from dnfcount.reading.source import name_of
-from dnfcount.result import Result
 
 if TYPE_CHECKING:
     from dnfcount.batch.cluster import Cluster

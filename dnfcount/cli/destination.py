@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, TextIO
 from dnfcount.cli.output import default_style, emit, say
 from dnfcount.display.formats import formatted, header
 from dnfcount.errors import OptionError
-from dnfcount.options import Options
-from dnfcount.result import Result
+from dnfcount.model.options import Options
+from dnfcount.model.result import Result
 
 if TYPE_CHECKING:
-    from dnfcount.display.results_file import Resumed
+    from dnfcount.batch.store import Resumed
 
 
 class Destination:
@@ -41,9 +41,9 @@ class Destination:
         if self._path and os.path.isfile(self._path):
             if not resume:
                 raise OptionError(f"{self._path} exists: add --resume, or name another file")
-            from dnfcount.display import results_file
+            from dnfcount.batch import store
 
-            self._resumed = results_file.Resumed(self._path, self._style)
+            self._resumed = store.Resumed(self._path, self._style)
         self._table = None
         if self._reports and many:
             from dnfcount.display.report import BatchTable

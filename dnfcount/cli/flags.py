@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from dnfcount.options import DEFAULT_DELTA, DEFAULT_EPS, DEFAULT_MEMORY, RULES
+from dnfcount.model.options import DEFAULT_DELTA, DEFAULT_EPS, DEFAULT_MEMORY, RULES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Flag = Callable[[Any], Any]

@@ -6,11 +6,11 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from dnfcount.cli import output
-from dnfcount.control import Control
 from dnfcount.display.progress import ProgressDisplay
 from dnfcount.errors import UnfinishedError
-from dnfcount.formula import Formula
-from dnfcount.options import Options
+from dnfcount.model.control import Control
+from dnfcount.model.formula import Formula
+from dnfcount.model.options import Options
 from dnfcount.reading.source import name_of, read_source
 
 
@@ -30,8 +30,8 @@ def _request(
 
 
 def run_info(style: str | None, **settings: Any) -> None:
-    from dnfcount.api.info import info
     from dnfcount.display.info import formatted_info
+    from dnfcount.engine.info import info
 
     with _request(**settings) as request:
         facts = info(*request)
@@ -39,8 +39,8 @@ def run_info(style: str | None, **settings: Any) -> None:
 
 
 def run_importance(style: str | None, top: int | None, **settings: Any) -> None:
-    from dnfcount.api.importance import rank
     from dnfcount.display.importance import formatted_ranking
+    from dnfcount.engine.importance import rank
 
     with _request(**settings) as request:
         ranking = rank(*request)
@@ -49,8 +49,8 @@ def run_importance(style: str | None, top: int | None, **settings: Any) -> None:
 
 
 def run_sample(number: int, style: str, names: bool, quiet: bool, **settings: Any) -> None:
-    from dnfcount.api.sample import Solutions
     from dnfcount.display.solutions import SolutionWriter
+    from dnfcount.engine.sample import Solutions
 
     # On a terminal the solutions themselves show the progress.
     with _request(quiet=quiet or sys.stdout.isatty(), **settings) as (formula, options, control):

@@ -5,8 +5,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
 from dnfcount.display.text import is_long, number, visible
-from dnfcount.magnitudes import all_digits
-from dnfcount.result import COLUMNS, Result
+from dnfcount.model.magnitudes import all_digits
+from dnfcount.model.result import COLUMNS, Result
 
 
 def fields(result: Result) -> dict[str, Any]:

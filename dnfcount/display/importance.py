@@ -8,7 +8,7 @@ from typing import Any
 
 from dnfcount.display.formats import csv_cells, csv_line, fields
 from dnfcount.display.text import brief, number, visible
-from dnfcount.ranking.measures import MEASURES, Estimate, Importance, Ranking
+from dnfcount.engine.ranking import MEASURES, Estimate, Importance, Ranking
 
 REPORT_ROWS = 20
 _BAR_WIDTH = 8

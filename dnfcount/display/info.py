@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from dnfcount.api.info import Info
 from dnfcount.display.formats import csv_cells, csv_line, json_line
 from dnfcount.display.text import number, sample_count, visible
-from dnfcount.options import RULES
+from dnfcount.engine.info import Info
+from dnfcount.model.options import RULES
 
 
 def formatted_info(info: Info, style: str) -> str:

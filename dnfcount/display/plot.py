@@ -5,11 +5,11 @@ import warnings
 from decimal import Decimal
 from importlib.util import find_spec
 
-from dnfcount.control import Progress
 from dnfcount.display.text import number, visible
 from dnfcount.errors import OptionError
-from dnfcount.magnitudes import wide_arithmetic
-from dnfcount.result import Result
+from dnfcount.model.control import Progress
+from dnfcount.model.magnitudes import wide_arithmetic
+from dnfcount.model.result import Result
 
 
 class Plot:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
-from dnfcount.control import Progress
 from dnfcount.display.text import brief
+from dnfcount.model.control import Progress
 
 _DELAY_SECONDS = 0.2
 _REFRESH_SECONDS = 0.1

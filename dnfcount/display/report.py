@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from dnfcount.display.text import brief, number, visible
-from dnfcount.result import Result
+from dnfcount.model.result import Result
 
 _LONGEST_BITS = 1000  # a count past this is abridged in a report
 _STATUS_STYLES = {"ok": "green", "partial": "yellow", "error": "red"}

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from dnfcount.arrays import Ints
 from dnfcount.display.formats import csv_line, text_cell
+from dnfcount.display.lines import LineWriter
 from dnfcount.display.text import visible
-from dnfcount.kernels.lines import LineWriter
+from dnfcount.model.arrays import Ints
 
 
 class SolutionWriter:

@@ -2,7 +2,7 @@
 
 from decimal import ROUND_HALF_EVEN, Decimal
 
-from dnfcount.magnitudes import all_digits, rounded
+from dnfcount.model.magnitudes import all_digits, rounded
 
 _LONGEST_BITS = 332_193  # 10**100_000 has this many
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dnfcount.magnitudes import ONE, ZERO, Interval, power_of_two
+from dnfcount.model.magnitudes import ONE, ZERO, Interval, power_of_two
 from dnfcount.preparing.survey import Core, Survey
 from dnfcount.preparing.union import NEARLY_CERTAIN, Union, one_minus
 

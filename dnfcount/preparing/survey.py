@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dnfcount.arrays import Flags, Floats, Ints
-from dnfcount.control import Control, Progress
-from dnfcount.kernels.arrange import Arranger
-from dnfcount.kernels.weigh import common_literals, heaviest_first, weigh_clauses
-from dnfcount.magnitudes import ZERO, power_of_two, product
-from dnfcount.preparing.space import Space
+from dnfcount.model.arrays import Flags, Floats, Ints
+from dnfcount.model.control import Control, Progress
+from dnfcount.model.distribution import Distribution
+from dnfcount.model.magnitudes import ZERO, power_of_two, product
+from dnfcount.preparing.arrange import Arranger
 from dnfcount.preparing.union import Union
+from dnfcount.preparing.weigh import common_literals, heaviest_first, weigh_clauses
 
 _THREADS_FROM_LITERALS = 1 << 21
 _LITERALS_PER_CALL = 1 << 25
@@ -28,7 +28,7 @@ class Core(NamedTuple):
     literals: Ints
     offsets: Ints
     variables: Ints  # each one's number in the formula
-    stages: Ints  # see `kernels.arrange`
+    stages: Ints  # see `preparing.arrange`
     logs: Floats  # log2 of each clause's probability
     disjoint: Flags  # marks some clauses of which no two share a variable
     unate: bool  # no variable occurs in both signs
@@ -43,19 +43,21 @@ class Survey:
     the core then shows the formula's structure, and its `logs` mean nothing.
     """
 
-    def __init__(self, space: Space, control: Control, keep_certain: bool = False) -> None:
-        self.space, self._control = space, control
+    def __init__(
+        self, distribution: Distribution, control: Control, keep_certain: bool = False
+    ) -> None:
+        self.distribution, self._control = distribution, control
         control.report(Progress("preparing"))
-        formula = space.formula
+        formula = distribution.formula
         self._literals, self._numbers = _compact(formula.literals, formula.largest)
         self._table, self._erased = np.empty((0, 2)), np.zeros(len(self._numbers), bool)
-        if not space.fair:
-            self._table = space.logs(self._numbers)
+        if not distribution.fair:
+            self._table = distribution.logs(self._numbers)
             true, false = self._table.T
             self._erased = (np.minimum(true, false) == -np.inf) | ((true == 0) & (false == 0))
             if keep_certain:
-                known = np.isin(self._numbers, list(space.evidence))
-                self._erased = known | ~space.shows(self._numbers)
+                known = np.isin(self._numbers, list(distribution.evidence))
+                self._erased = known | ~distribution.shows(self._numbers)
                 self._table[~self._erased] = -1
         logs = self._weigh()
         self.common, self.log_factor = self._factor_out(logs)
@@ -69,7 +71,7 @@ class Survey:
         """Leaves out a tail of clauses that adds under `negligible` times the lower bound."""
         arranger = Arranger(
             self._literals,
-            self.space.formula.offsets,
+            self.distribution.formula.offsets,
             self._repeats,
             self._table.ravel(),
             len(self._numbers),
@@ -105,7 +107,9 @@ class Survey:
 
     def with_common(self, core_probability: Fraction) -> Fraction:
         """The formula's exact probability, from its core's."""
-        chances = zip(self.common.tolist(), self.space.chances(np.abs(self.common)), strict=True)
+        chances = zip(
+            self.common.tolist(), self.distribution.chances(np.abs(self.common)), strict=True
+        )
         factors = [chance if literal > 0 else 1 - chance for literal, chance in chances]
         return product([core_probability, *factors]) if factors else core_probability
 
@@ -114,7 +118,9 @@ class Survey:
         places = np.flatnonzero((self._table == -np.inf).any(axis=1))
         if len(places):
             places = places[np.isin(places, np.abs(self._literals))]
-        return np.setdiff1d(self._numbers[places], np.array(list(self.space.evidence), np.int32))
+        return np.setdiff1d(
+            self._numbers[places], np.array(list(self.distribution.evidence), np.int32)
+        )
 
     def heaviest_clauses(self, count: int) -> list[tuple[list[int], float]]:
         """Clauses as written, each with log2 of its probability."""
@@ -122,14 +128,14 @@ class Survey:
             return []
         places = np.flatnonzero(self.logs >= np.partition(self.logs, -count)[-count])
         places = places[np.lexsort((self._order[places], -self.logs[places]))[:count]]
-        literals, offsets = self.space.formula.literals, self.space.formula.offsets
+        literals, offsets = self.distribution.formula.literals, self.distribution.formula.offsets
         return [
             (literals[offsets[clause] : offsets[clause + 1]].tolist(), log + self.log_factor)
             for clause, log in zip(self._order[places], self.logs[places].tolist(), strict=True)
         ]
 
     def _weigh(self) -> Floats:
-        offsets, size = self.space.formula.offsets, len(self._literals)
+        offsets, size = self.distribution.formula.offsets, len(self._literals)
         clauses = len(offsets) - 1
         logs, self._repeats = np.empty(clauses), np.empty(clauses, np.uint8)
         small = size < _THREADS_FROM_LITERALS
@@ -146,7 +152,7 @@ class Survey:
     def _factor_out(self, logs: Floats) -> tuple[Ints, float]:
         """Erase the common literals. Returns them, and log2 of the chance that all hold."""
         stamps = np.zeros(len(self._numbers), np.uint32)
-        found = common_literals(self._literals, self.space.formula.offsets, logs, stamps)
+        found = common_literals(self._literals, self.distribution.formula.offsets, logs, stamps)
         found = found[~self._erased[np.abs(found)]]
         if not len(found):
             return found, 0.0

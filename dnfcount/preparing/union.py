@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from dnfcount.arrays import Floats
-from dnfcount.magnitudes import power_of_two
+from dnfcount.model.arrays import Floats
+from dnfcount.model.magnitudes import power_of_two
 
 NEARLY_CERTAIN = -1e-290  # a log2 above this has lost the digits of 1 - w
 _TINY = -900  # below this log2, 1 - prod(1 - w) is the sum of the w to every digit of a double

@@ -6,13 +6,13 @@ from contextlib import closing
 
 import numpy as np
 
-from dnfcount.arrays import Ints
-from dnfcount.control import Control, Progress
 from dnfcount.errors import InputError
-from dnfcount.formula import MAX_SIZE, MAX_VARIABLES, Formula
-from dnfcount.kernels.tokens import PADDING, Tokens
+from dnfcount.model.arrays import Ints
+from dnfcount.model.control import Control, Progress
+from dnfcount.model.formula import MAX_SIZE, MAX_VARIABLES, Formula
 from dnfcount.reading.directives import Directives
 from dnfcount.reading.faults import explain, rest_of_line
+from dnfcount.reading.tokens import PADDING, Tokens
 
 MAX_LINE = 1 << 26  # bytes in a comment or directive; a line of clauses may be any length
 THREADS_FROM_BYTES = 1 << 23

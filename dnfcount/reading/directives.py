@@ -5,11 +5,11 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from dnfcount.arrays import Ints
 from dnfcount.errors import InputError
-from dnfcount.formula import MAX_SIZE, MAX_VARIABLES
+from dnfcount.model.arrays import Ints
+from dnfcount.model.formula import MAX_SIZE, MAX_VARIABLES
+from dnfcount.model.weights import Weights, make_weights
 from dnfcount.reading.faults import not_text, past_the_last, quoted
-from dnfcount.weights import Weights, make_weights
 
 
 class Header(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 
-from dnfcount.formula import MAX_VARIABLES
+from dnfcount.model.formula import MAX_VARIABLES
 
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive or spreadsheet",

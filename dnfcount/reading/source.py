@@ -9,11 +9,11 @@ from contextlib import ExitStack
 from io import BufferedReader
 from typing import IO, Any, TypeAlias, cast
 
-from dnfcount.control import Control
 from dnfcount.errors import DnfError, InputError
-from dnfcount.formula import Formula
-from dnfcount.kernels.tokens import PADDING
+from dnfcount.model.control import Control
+from dnfcount.model.formula import Formula
 from dnfcount.reading.dimacs import MAX_LINE, parse
+from dnfcount.reading.tokens import PADDING
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 

@@ -13,8 +13,8 @@ from collections.abc import Generator
 from contextlib import closing
 from decimal import Decimal
 
-from dnfcount.control import Control
-from dnfcount.magnitudes import ONE, ZERO, Interval
+from dnfcount.model.control import Control
+from dnfcount.model.magnitudes import ONE, ZERO, Interval
 from dnfcount.sampling.batches import Tally, growing_sizes, run_batches
 from dnfcount.sampling.goal import Goal, Standing
 from dnfcount.sampling.sampler import Sampler

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dnfcount.arrays import Ints
-from dnfcount.control import Control
+from dnfcount.model.arrays import Ints
+from dnfcount.model.control import Control
 from dnfcount.sampling.sampler import LANES, Blocks
 
 # In counted steps of about a nanosecond.

@@ -10,8 +10,8 @@ from contextlib import closing
 from decimal import ROUND_CEILING, Decimal
 from typing import NamedTuple
 
-from dnfcount.control import Control
-from dnfcount.magnitudes import ONE, Interval
+from dnfcount.model.control import Control
+from dnfcount.model.magnitudes import ONE, Interval
 from dnfcount.sampling.batches import NO_SAMPLES, growing_sizes, run_batches
 from dnfcount.sampling.goal import Goal, Standing
 from dnfcount.sampling.sampler import Sampler

@@ -4,7 +4,7 @@ import math
 from decimal import Decimal
 from typing import NamedTuple
 
-from dnfcount.magnitudes import Interval
+from dnfcount.model.magnitudes import Interval
 from dnfcount.sampling.batches import Tally
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from dnfcount.arrays import Floats, Ints
-from dnfcount.kernels import load_scan
-from dnfcount.magnitudes import Interval
+from dnfcount.model.arrays import Floats, Ints
+from dnfcount.model.builds import fastest_build
+from dnfcount.model.distribution import Distribution
+from dnfcount.model.magnitudes import Interval
 from dnfcount.preparing.bounds import Question
-from dnfcount.preparing.space import Space
 
-scan = load_scan()
+scan = fastest_build("dnfcount.sampling.scan")
 LANES: int = scan.LANES
 
 
@@ -23,7 +23,7 @@ class Sampler:
     def __init__(
         self,
         name: str,
-        space: Space,
+        distribution: Distribution,
         question: Question,
         scale: Decimal,
         cumulative: Floats,
@@ -37,8 +37,8 @@ class Sampler:
         size = len(core.logs) + len(core.variables)
         self.granularity = self.range * Decimal(size * 2.0**-62)
         limits: Ints = np.full(len(core.variables), 1 << 63, np.uint64)
-        if not space.fair:
-            limits = thresholds(space.logs(core.variables))
+        if not distribution.fair:
+            limits = thresholds(distribution.logs(core.variables))
         # About 11 halvings empty 512 lanes.
         bits_per_literal = max(-float(core.logs.sum()) / len(core.literals), 0.5)
         depth = max(2, round(11.5 / bits_per_literal))
@@ -95,7 +95,7 @@ class Blocks:
 
 
 def thresholds(logs: Floats) -> Ints:
-    """P(true) times 2**64 for rows of `Space.logs`, worked out from the rarer sign."""
+    """P(true) times 2**64 for rows of `Distribution.logs`, worked out from the rarer sign."""
     true, false = logs.T
     rare = np.exp2(np.minimum(true, false) + 64).astype(np.uint64)
     limits: Ints = np.where(true <= false, rare, -np.maximum(rare, 1))

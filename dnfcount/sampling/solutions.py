@@ -11,19 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from dnfcount.arrays import Ints
-from dnfcount.control import Control, Progress
+from dnfcount.model.arrays import Ints
+from dnfcount.model.control import Control, Progress
+from dnfcount.model.distribution import Distribution
 from dnfcount.preparing.bounds import Question
-from dnfcount.preparing.space import Space
 from dnfcount.sampling.batches import THREAD_TASK_WORK
 from dnfcount.sampling.karp_luby import karp_luby
 from dnfcount.sampling.naive import naive
 from dnfcount.sampling.sampler import Blocks
 
 
-def rejection_sampler(space: Space, question: Question) -> Blocks:
+def rejection_sampler(distribution: Distribution, question: Question) -> Blocks:
     """Whichever sampler keeps more lanes: at least one in as many as there are clauses."""
-    return (karp_luby if question.weight < 1 else naive)(space, question).blocks
+    return (karp_luby if question.weight < 1 else naive)(distribution, question).blocks
 
 
 def packed_solutions(blocks: Blocks, seed: int, control: Control) -> Generator[Ints, None, None]:

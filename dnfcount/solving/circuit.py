@@ -12,9 +12,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from dnfcount.arrays import Ints
-from dnfcount.control import Control, Progress
-from dnfcount.magnitudes import integer_tools
+from dnfcount.model.arrays import Ints
+from dnfcount.model.control import Control, Progress
+from dnfcount.model.magnitudes import integer_tools
 
 Pair: TypeAlias = tuple[int, int]
 

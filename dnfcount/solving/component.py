@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dnfcount.arrays import Ints
-from dnfcount.kernels.split import unpack
+from dnfcount.model.arrays import Ints
+from dnfcount.solving.split import unpack
 
 
 class Component(NamedTuple):

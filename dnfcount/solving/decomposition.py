@@ -1,12 +1,12 @@
 """Top-down search: common factors, Shannon expansion, components, and a cache.
 
 It suits query lineages, which fall apart once a few hub variables are set. The steps are in
-`kernels.split`; this is the recursion, on a stack of its own so that depth is no limit.
+`solving.split`; this is the recursion, on a stack of its own so that depth is no limit.
 """
 
-from dnfcount.kernels.split import Ranks, Splitter
-from dnfcount.kernels.table import Table
 from dnfcount.solving.circuit import TRUE, Circuit
+from dnfcount.solving.split import Ranks, Splitter
+from dnfcount.solving.table import Table
 from dnfcount.solving.technique import NODE_WORK, Attempt, Setting
 
 _STEP_WORK = 2500

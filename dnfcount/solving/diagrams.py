@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dnfcount.arrays import Ints
-from dnfcount.kernels.trie import Folder
+from dnfcount.model.arrays import Ints
+from dnfcount.preparing.zdd import Folder
 from dnfcount.solving.circuit import Circuit
 from dnfcount.solving.component import Component
 from dnfcount.solving.orders import Candidate, starting_orders

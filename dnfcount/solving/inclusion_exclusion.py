@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import islice, pairwise
 
-from dnfcount.control import Control, Progress
 from dnfcount.errors import UnfinishedError
-from dnfcount.magnitudes import fraction
-from dnfcount.preparing.space import Space
+from dnfcount.model.control import Control, Progress
+from dnfcount.model.distribution import Distribution
+from dnfcount.model.magnitudes import fraction
 from dnfcount.preparing.survey import Core
 
 SURE_TERMS = 1 << 27  # a sum known to have no more is always finished
@@ -22,7 +22,7 @@ MAX_CELLS = 1 << 27  # clauses times variables
 _MOST_AT_ONCE = 1 << 18
 
 
-def inclusion_exclusion(core: Core, space: Space, control: Control) -> Fraction:
+def inclusion_exclusion(core: Core, distribution: Distribution, control: Control) -> Fraction:
     """The core's probability."""
     if core.constant is not None:
         return Fraction(core.constant)
@@ -32,7 +32,7 @@ def inclusion_exclusion(core: Core, space: Space, control: Control) -> Fraction:
     )
     if len(core.logs) * len(core.variables) > MAX_CELLS or len(core.literals) > TRIAL_TERMS:
         raise refusal
-    chances = space.chances(core.variables)
+    chances = distribution.chances(core.variables)
     codes = core.literals.tolist()
     clauses = sorted({tuple(sorted(codes[a:b])) for a, b in pairwise(core.offsets.tolist())})
     masks = [sum(1 << code for code in clause) for clause in clauses]

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dnfcount.arrays import Ints
-from dnfcount.kernels.neighbours import greedy_order
-from dnfcount.kernels.sift import Layers
-from dnfcount.kernels.trie import Folder
+from dnfcount.model.arrays import Ints
+from dnfcount.preparing.zdd import Folder
 from dnfcount.solving.component import Component
+from dnfcount.solving.neighbours import greedy_order
+from dnfcount.solving.sift import Layers
 
 _WIDEST_LAYER = 8192
 _MOST_SIFTED = 2000  # variables

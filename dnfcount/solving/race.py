@@ -5,14 +5,14 @@ from collections.abc import Generator
 from fractions import Fraction
 from functools import partial
 
-from dnfcount.control import Control, Progress
 from dnfcount.errors import UnfinishedError
-from dnfcount.kernels.split import Splitter, pack
-from dnfcount.kernels.table import Table
-from dnfcount.magnitudes import fraction, product
+from dnfcount.model.control import Control, Progress
+from dnfcount.model.magnitudes import fraction, product
 from dnfcount.preparing.survey import Core, Survey
 from dnfcount.solving.circuit import Circuit
 from dnfcount.solving.decomposition import decompose
+from dnfcount.solving.split import Splitter, pack
+from dnfcount.solving.table import Table
 from dnfcount.solving.technique import Setting
 from dnfcount.solving.turns import SEARCH, take_turns
 
@@ -73,17 +73,17 @@ class Race:
         return self._memory * 10**6 - _PROCESS_BYTES - _CELL_BYTES * cells
 
     def _compile(self) -> Generator[int, None, bool]:
-        space = self._survey.space
-        size = len(space.formula.literals)
-        yield _LITERAL_WORK * size + space.exact_work(size)
-        if self._budgeted and self._free_bytes(size + space.formula.clauses) <= 0:
+        distribution = self._survey.distribution
+        size = len(distribution.formula.literals)
+        yield _LITERAL_WORK * size + distribution.exact_work(size)
+        if self._budgeted and self._free_bytes(size + distribution.formula.clauses) <= 0:
             return False
         core = self.core = self._survey.core()
         if core.constant is not None:
             return True
         if (memory := self._free_bytes(len(core.literals) + len(core.logs))) <= 0:
             return False
-        self.variables, self.chances = core.variables, space.chances(core.variables)
+        self.variables, self.chances = core.variables, distribution.chances(core.variables)
         bits = sum(chance.denominator.bit_length() for chance in self.chances)
         memory //= 4 if self._slopes else 1  # the backward pass keeps every value
         setting = Setting(bits // len(self.chances), memory, self._budgeted, self._control)

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from typing import NamedTuple, TypeAlias
 
-from dnfcount.control import Control
+from dnfcount.model.control import Control
 from dnfcount.solving.circuit import Circuit
 
 # Yields the work that its next step will take, in counted steps of about a nanosecond, and returns

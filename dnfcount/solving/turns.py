@@ -10,10 +10,10 @@ from functools import cache
 
 import numpy as np
 
-from dnfcount.arrays import Ints
-from dnfcount.kernels.split import Ranks
+from dnfcount.model.arrays import Ints
 from dnfcount.solving.circuit import Circuit
 from dnfcount.solving.component import Component
+from dnfcount.solving.split import Ranks
 from dnfcount.solving.technique import Attempt, Setting
 
 SEARCH, _SEPARATORS, _DIAGRAM = "decomposition", "separators", "decision-diagram"

@@ -1,0 +1,1 @@
+"""Chooses how to count, runs it, and turns the outcome into a result."""

@@ -1,1 +1,0 @@
-"""Per-variable importance measures, from a compiled formula or from sampled solutions."""
