@@ -7,12 +7,15 @@
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from dnfcount.errors import DnfError, InputError, OptionError, UnfinishedError
 
 if TYPE_CHECKING:
-    from dnfcount.api import estimate, exact, importance, read, sample
+    from dnfcount.api import estimate, exact, importance, info, read, sample, sample_batches
+    from dnfcount.engine.info import Info
+    from dnfcount.engine.ranking import Ranking
+    from dnfcount.model.control import Progress
     from dnfcount.model.formula import Formula
     from dnfcount.model.result import Result
 
@@ -20,23 +23,29 @@ __version__ = "0.1.0"
 __all__ = [
     "DnfError",
     "Formula",
+    "Info",
     "InputError",
     "OptionError",
+    "Progress",
+    "Ranking",
     "Result",
     "UnfinishedError",
     "estimate",
     "exact",
     "importance",
+    "info",
     "read",
     "sample",
+    "sample_batches",
 ]
+_HOMES = {"Info": "engine.info", "Progress": "model.control", "Ranking": "engine.ranking"}
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     """Imports on first use, so that the command line can set up the process before NumPy loads."""
     if name not in __all__:
         raise AttributeError(f"module 'dnfcount' has no attribute {name!r}")
-    return getattr(import_module("dnfcount.api"), name)
+    return getattr(import_module(f"dnfcount.{_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,127 +1,149 @@
-"""The documented functions. They never print or exit, and are safe to call from many threads."""
+"""The public functions. They never print or exit, and are safe to call from many threads.
 
-from collections.abc import Callable, Iterable
-from decimal import Decimal
-from typing import TYPE_CHECKING, Any, TypeAlias
+Each takes its options as keywords. `watch` is called with the progress as the work goes on. A
+caller that has its own deadline, cancel flag or cluster passes a `control`, which then stands in
+for `watch`, `jobs` and `timeout`.
+"""
 
-import numpy as np
+from typing import TYPE_CHECKING, Unpack
 
-from dnfcount.engine.counting import count
-from dnfcount.errors import InputError
+from dnfcount.engine.count import count as count_outcome
+from dnfcount.engine.results import result_of
+from dnfcount.errors import InputError, OptionError
 from dnfcount.model.arrays import Ints
-from dnfcount.model.control import Control, Progress
-from dnfcount.model.formula import Formula as Formula
+from dnfcount.model.control import Control, Watch
+from dnfcount.model.declaration import checked
+from dnfcount.model.distribution import Distribution
+from dnfcount.model.formula import Formula
+from dnfcount.model.magnitudes import wide_arithmetic
 from dnfcount.model.options import (
-    DEFAULT_DELTA,
-    DEFAULT_EPS,
-    DEFAULT_MEMORY,
+    IMPORTANCE_METHODS,
+    EstimateKeywords,
+    ExactKeywords,
+    ImportanceKeywords,
+    InfoKeywords,
     Options,
+    SampleKeywords,
     available_cores,
-    whole_number,
+    exact_options,
 )
-from dnfcount.model.result import Result as Result
+from dnfcount.model.result import Result
 from dnfcount.reading.source import Source, read_source
 
 if TYPE_CHECKING:
+    from dnfcount.engine.info import Info
     from dnfcount.engine.ranking import Ranking
+    from dnfcount.engine.sample import Solutions
 
-Evidence: TypeAlias = str | Iterable[int | str]
 
-
-def read(source: Source) -> Formula:
+def read(source: Source, *, control: Control | None = None) -> Formula:
     """Read a path or a binary stream, plain or compressed. Raises InputError with the line."""
-    return read_source(source, Control(available_cores()))
+    return read_source(source, control or Control(available_cores()))
 
 
 def estimate(
     formula: Formula,
     *,
-    eps: float = DEFAULT_EPS,
-    delta: float = DEFAULT_DELTA,
-    method: str = "auto",
-    rule: str = "adaptive",
-    absolute: bool = False,
-    seed: int | None = None,
-    jobs: int | None = None,
-    timeout: float | None = None,
-    given: Evidence = (),
-    complement: bool = False,
-    above: float | Decimal | str | None = None,
-    watch: Callable[[Progress], None] | None = None,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[EstimateKeywords],
 ) -> Result:
-    """The count, within a factor 1 ± eps with probability 1 - delta; exact where that is cheap.
+    """The count, within a factor 1 ± `eps` with probability 1 - `delta`; exact if that is cheap.
 
-    A run that meets a limit returns its bounds so far, with the status "partial". `watch` is
-    called as the work goes on; while sampling, with the estimate and its bounds after each batch.
+    A run that meets a limit returns its bounds so far, with the status "partial".
     """
-    return count(*_request(**locals()))
+    options = checked(Options, keywords, EstimateKeywords)
+    return _count(formula, options, control or _control(options, watch))
 
 
 def exact(
     formula: Formula,
     *,
-    method: str = "auto",
-    jobs: int | None = None,
-    timeout: float | None = None,
-    memory: int = DEFAULT_MEMORY,
-    given: Evidence = (),
-    complement: bool = False,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[ExactKeywords],
 ) -> Result:
     """The exact count or, past `timeout` seconds or `memory` megabytes, certain bounds."""
-    return count(*_request(exact=True, **locals()))
+    options = exact_options(keywords)
+    return _count(formula, options, control or _control(options, watch))
+
+
+def info(
+    formula: Formula,
+    *,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[InfoKeywords],
+) -> "Info":
+    """The formula's size, its instant bounds, and the samples that each method would need."""
+    from dnfcount.engine.info import describe
+
+    options = checked(Options, keywords, InfoKeywords)
+    return describe(_distribution(formula, options), options, control or _control(options, watch))
 
 
 def importance(
     formula: Formula,
     *,
-    exact: bool = False,
-    eps: float = DEFAULT_EPS,
-    delta: float = DEFAULT_DELTA,
-    method: str = "auto",
-    seed: int | None = None,
-    jobs: int | None = None,
-    timeout: float | None = None,
-    memory: int = DEFAULT_MEMORY,
-    given: Evidence = (),
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[ImportanceKeywords],
 ) -> "Ranking":
     """Importance measures for every variable. Iterate the ranking, most critical first.
 
     Raises UnfinishedError at a limit, and InputError if the formula has probability 0.
     """
-    request = _request(**locals())
     from dnfcount.engine.importance import rank
 
-    return rank(*request)
+    options = checked(Options, keywords, ImportanceKeywords)
+    if options.method not in IMPORTANCE_METHODS:
+        raise OptionError(f"importance takes the methods {', '.join(IMPORTANCE_METHODS)}")
+    return rank(_distribution(formula, options), options, control or _control(options, watch))
 
 
 def sample(
     formula: Formula,
     count: int,
     *,
-    seed: int | None = None,
-    jobs: int | None = None,
-    given: Evidence = (),
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[SampleKeywords],
 ) -> Ints:
     """`count` independent solutions, each as likely as its weight, as rows of signed literals."""
-    from dnfcount.engine.sample import Solutions
-
-    count = whole_number("count", count, 0, 2**62)
-    solutions = Solutions(*_request(formula, seed=seed, jobs=jobs, given=given))
-    variables = solutions.variables
-    rows, done = np.empty((count, len(variables)), np.int32), 0
-    for values in solutions.batches(count):
-        rows[done : done + len(values)] = np.where(values, variables, -variables)
-        done += len(values)
-    return rows
+    return sample_batches(formula, count, watch=watch, control=control, **keywords).literals()
 
 
-def _request(
-    formula: Formula, watch: Callable[[Progress], None] | None = None, **settings: Any
-) -> tuple[Formula, Options, Control]:
+def sample_batches(
+    formula: Formula,
+    count: int,
+    *,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[SampleKeywords],
+) -> "Solutions":
+    """The same solutions as a stream: iterate it for arrays of 0 and 1, a column a variable."""
+    from dnfcount.engine.sample import draw_solutions
+
+    options = checked(Options, keywords, SampleKeywords)
+    control = control or _control(options, watch)
+    return draw_solutions(_distribution(formula, options), count, options.seed_used, control)
+
+
+def _count(formula: Formula, options: Options, control: Control) -> Result:
+    distribution = _distribution(formula, options)
+    with wide_arithmetic():
+        outcome = count_outcome(distribution, options, control)
+        return result_of(distribution, options, outcome, control)
+
+
+def _distribution(formula: Formula, options: Options) -> Distribution:
     if not isinstance(formula, Formula):
         raise InputError(
             f"expected a Formula, not {type(formula).__name__}: "
             "make one with dnfcount.read or Formula.from_clauses"
         )
-    options = Options(**settings)
-    return formula, options, Control(options.jobs, options.timeout, watch=watch)
+    return Distribution.of(formula, options.given)
+
+
+def _control(options: Options, watch: Watch | None) -> Control:
+    return Control(options.cores, options.timeout, watch=watch)

@@ -15,3 +15,7 @@ class OptionError(DnfError, ValueError):
 
 class UnfinishedError(DnfError):
     """Work ended at a limit of time, memory or effort. Counts turn this into a partial result."""
+
+
+class InterruptError(UnfinishedError):
+    """The caller asked for the work to end."""

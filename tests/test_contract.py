@@ -8,9 +8,10 @@ import pytest
 
 import dnfcount
 from dnfcount import Formula
+from dnfcount.model import costs
 from dnfcount.model.builds import usable_builds
-from dnfcount.model.options import RULES
-from dnfcount.sampling import batches, sampler
+from dnfcount.model.options import Rule
+from dnfcount.sampling import sampler
 from tests.truth import brackets, close, random_case, uniform_clauses
 
 SAMPLERS = ["naive", "karp-luby"]
@@ -31,7 +32,7 @@ def test_exact_methods(seed):
 
 
 @pytest.mark.parametrize("absolute", [False, True])
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", Rule)
 @pytest.mark.parametrize("method", SAMPLERS)
 def test_samplers(method, rule, absolute):
     sampled = 0
@@ -133,7 +134,7 @@ def test_a_seed_fixes_the_answer_whatever_the_threads(method, rule, monkeypatch)
 
     alone = answer(5, 1)
     assert alone == answer(5, 2) != answer(6, 2)
-    monkeypatch.setattr(batches, "THREAD_TASK_WORK", 1)
+    monkeypatch.setattr(costs, "THREAD_TASK", 1)
     assert alone == answer(5, 3)
 
 
@@ -151,7 +152,7 @@ def test_every_vector_level_gives_the_same_answers(build, monkeypatch):
 
 def test_hopeless_work_is_refused_with_its_size_and_a_remedy():
     rare = Formula.from_clauses([range(1, 61), range(61, 121)])
-    for rule in RULES:
+    for rule in Rule:
         result = dnfcount.estimate(rare, method="naive", rule=rule)
         assert result.status == "partial" and brackets(result, 2**61 - 1)
         assert "e+2" in result.error and "karp-luby" in result.error

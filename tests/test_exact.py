@@ -140,7 +140,7 @@ def test_a_limit_gives_certain_bounds_and_points_to_estimate(limit, monkeypatch)
     monkeypatch.setattr("dnfcount.solving.race._PROCESS_BYTES", 90_000_000)
     result = dnfcount.exact(formula, **limit)
     assert (result.status, result.exact, result.count) == ("partial", False, None)
-    assert "dnfcount estimate" in result.error
+    assert "`estimate`" in result.error
     assert brackets(result, Fraction(dnfcount.estimate(formula, seed=1).count))
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import dnfcount
 from dnfcount import Formula
-from dnfcount.model.options import RULES
+from dnfcount.model.options import Rule
 from dnfcount.sampling.sampler import Sampler
 from tests.truth import HALF, brackets, close
 
@@ -107,7 +107,7 @@ def allowed(runs):
     return None
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", Rule)
 @pytest.mark.parametrize("method", ["naive", "karp-luby"])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_misses_stay_within_delta(shape, method, rule):
@@ -123,7 +123,7 @@ def test_a_fine_eps_shows_no_bias(method):
     assert misses(weighted_overlap, method, "adaptive", 20, eps=0.005) <= allowed(20)
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", Rule)
 @pytest.mark.parametrize("method", ["naive", "karp-luby"])
 def test_a_biased_estimator_is_caught(method, rule, monkeypatch):
     fair = Sampler.value

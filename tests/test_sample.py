@@ -36,8 +36,8 @@ def test_overlapping_clauses_are_sampled_evenly(weights):
 def test_the_check_fails_without_the_overlap_correction(weights, monkeypatch):
     """With r = 2, a solution of two clauses or more is kept twice as often as it should be."""
 
-    def uncorrected(space, question):
-        sampler = karp_luby(space, question)
+    def uncorrected(problem):
+        sampler = karp_luby(problem)
         sampler.blocks.arguments = (*sampler.blocks.arguments[:-1], 1)
         return sampler
 

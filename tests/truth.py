@@ -63,7 +63,8 @@ class Case:
 
     def count(self, given=(), complement=False):
         total = sum(self.solutions(given, complement).values(), Fraction(0))
-        return total * math.prod(map(self.weight, given))
+        conditional = self.weights and self.probabilities
+        return total if conditional else total * math.prod(map(self.weight, given))
 
     def probability(self, given=(), complement=False):
         wanted, others = (sum(self.solutions(given, side).values()) for side in (False, True))

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from dnfcount.batch import processes
 from dnfcount.batch.files import Found
-from dnfcount.engine.counting import count_source, unanswered
+from dnfcount.batch.one import count_source
+from dnfcount.engine.results import unanswered
 from dnfcount.errors import InputError, UnfinishedError
 from dnfcount.model.control import POLL_SECONDS, Control, Flag
 from dnfcount.model.options import Options
@@ -99,7 +100,7 @@ def run_batch(
 def _count(source: Source, options: Options) -> Result:
     if isinstance(source, _Shipped):
         source.seek(0)
-    return count_source(source, options, Control(options.jobs, options.timeout, processes.cancel))
+    return count_source(source, options, Control(options.cores, options.timeout, processes.cancel))
 
 
 def _ship(path: str) -> _Shipped:

@@ -10,7 +10,7 @@ from typing import Any
 
 from dnfcount.display.formats import csv_cells, csv_line, header, json_line, text_cell
 from dnfcount.display.text import number
-from dnfcount.engine.counting import asked
+from dnfcount.engine.results import unanswered
 from dnfcount.errors import OptionError
 from dnfcount.model.options import Options
 from dnfcount.model.result import COLUMNS
@@ -36,7 +36,9 @@ class Resumed:
 
         Rows of changed formulas are marked now: once this run has written, they would look current.
         """
-        wanted = asked(options)
+        echo = unanswered(None, options, "ok", None)
+        names = "rule eps delta seed method absolute given complement above"
+        wanted = {name: getattr(echo, name) for name in names.split()}
         self._wanted = csv_cells({**wanted, "above": options.above and number(options.above)})
         lines = []
         for line, row in self._rows():

@@ -11,7 +11,7 @@ from dnfcount import __version__
 from dnfcount.cli import flags, output
 from dnfcount.display.text import visible
 from dnfcount.errors import DnfError, OptionError, UnfinishedError
-from dnfcount.model.options import EXACT_METHODS, METHODS
+from dnfcount.model.options import EXACT_METHODS, Method
 
 
 class _Command(click.Command):
@@ -19,7 +19,7 @@ class _Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> int:
         try:
-            import dnfcount.engine.counting  # noqa: F401 (loads all that every command needs)
+            import dnfcount.api  # noqa: F401 (loads all that every command needs)
         except ImportError as problem:
             output.say(str(problem))
             return output.BAD_INPUT
@@ -67,7 +67,7 @@ dnfcount.command_class = _Command
 
 
 @dnfcount.command()
-@flags.together(flags.paths, flags.accuracy, flags.absolute, flags.method(*METHODS), flags.rule)
+@flags.together(flags.paths, flags.accuracy, flags.absolute, flags.method(*Method), flags.rule)
 @flags.together(flags.seed, flags.timeout, flags.complement, flags.above, flags.plot)
 @flags.together(flags.common, flags.batch)
 def estimate(**settings: Any) -> int:

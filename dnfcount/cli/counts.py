@@ -10,12 +10,13 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from dnfcount.batch.files import Found, find_files
+from dnfcount.batch.one import count_source
 from dnfcount.cli import output as streams
 from dnfcount.cli.destination import Destination
 from dnfcount.display.progress import ProgressDisplay
-from dnfcount.engine.counting import count_source
 from dnfcount.errors import OptionError
 from dnfcount.model.control import Control, Progress
+from dnfcount.model.declaration import checked
 from dnfcount.model.options import Options
 from dnfcount.model.result import Result
 from dnfcount.reading.source import name_of
@@ -42,7 +43,8 @@ def run_counts(
     destination = Destination(output, style, resume, many, with_filename)
     if not settings.get("exact") and settings["seed"] is None:
         settings["seed"] = destination.earlier_seed()
-    options = Options(**settings)
+    options = checked(Options, settings, Options)
+    options = replace(options, seed=options.seed_used)
     picture = None
     if plot:
         from dnfcount.display.plot import Plot
@@ -72,7 +74,7 @@ def run_counts(
             results = _side_by_side(to_do(), total, options, remote, cancel, display, stack)
         else:
             display.start()
-            control = Control(options.jobs, options.timeout, cancel, watch, remote)
+            control = Control(options.cores, options.timeout, cancel, watch, remote)
             results = (count_source(found.path, options, control) for found in to_do())
         for result in results:
             statuses.add(result.status)
@@ -102,11 +104,11 @@ def _side_by_side(
     from dnfcount.batch.processes import Processes
     from dnfcount.batch.run import run_batch
 
-    first = list(islice(files, options.jobs))
+    first = list(islice(files, options.cores))
     if not first:
         return
     workers = remote or stack.enter_context(closing(Processes(len(first))))
-    each = replace(options, jobs=1 if remote else options.jobs // len(first))
+    each = replace(options, jobs=1 if remote else options.cores // len(first))
     display.watch(Progress("counting files", 0, total))
     display.start(import_now=True)
     for done, result in enumerate(run_batch(chain(first, files), each, workers, cancel), 1):

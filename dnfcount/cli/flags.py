@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from dnfcount.model.options import DEFAULT_DELTA, DEFAULT_EPS, DEFAULT_MEMORY, RULES
+from dnfcount.model.options import Options, Rule
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Flag = Callable[[Any], Any]
@@ -28,7 +28,7 @@ def _switch(*names: str, help: str) -> Flag:
 
 def method(*choices: str) -> Flag:
     return click.option(
-        "--method", type=click.Choice(choices), default="auto", help="How to count."
+        "--method", type=click.Choice(list(map(str, choices))), default="auto", help="How to count."
     )
 
 
@@ -44,16 +44,18 @@ def style(*extra: str) -> Flag:
 paths = click.argument("paths", nargs=-1, type=_PATH, metavar="[PATH]...")
 path = click.argument("path", required=False, type=_PATH)
 accuracy = together(
-    click.option("-e", "--eps", "--epsilon", "eps", default=DEFAULT_EPS, help="Relative error."),
+    click.option("-e", "--eps", "--epsilon", "eps", default=Options.eps, help="Relative error."),
     click.option(
-        "-d", "--delta", default=DEFAULT_DELTA, help="Chance of a larger error, per file."
+        "-d", "--delta", default=Options.delta, help="Chance of a larger error, per file."
     ),
 )
 absolute = _switch("--absolute", help="Make eps the absolute error of the probability.")
-rule = click.option("--rule", type=click.Choice(RULES), default="adaptive", help="Sample budget.")
+rule = click.option(
+    "--rule", type=click.Choice(list(map(str, Rule))), default="adaptive", help="Sample budget."
+)
 seed = click.option("-s", "--seed", type=int, help="Same seed, same answer.  [default: fresh]")
 memory = click.option(
-    "--memory", default=DEFAULT_MEMORY, metavar="MB", help="Limit for exact work."
+    "--memory", default=Options.memory, metavar="MB", help="Limit for exact work."
 )
 timeout = click.option("--timeout", type=float, metavar="SECONDS", help="Limit for each file.")
 complement = _switch("--complement", help="Count the assignments that satisfy no clause.")

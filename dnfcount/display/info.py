@@ -5,7 +5,7 @@ from typing import Any
 from dnfcount.display.formats import csv_cells, csv_line, json_line
 from dnfcount.display.text import number, sample_count, visible
 from dnfcount.engine.info import Info
-from dnfcount.model.options import RULES
+from dnfcount.model.options import Rule
 
 
 def formatted_info(info: Info, style: str) -> str:
@@ -73,8 +73,8 @@ def _report(info: Info) -> str:
     table.add_column(f"samples at {error} = {options.eps:g}, δ = {options.delta:g}")
     for method in info.samples:
         table.add_column(method, justify="right")
-    for rule in RULES:
-        label = f"{rule} (forecast)" if rule == "adaptive" else rule
+    for rule in Rule:
+        label = f"{rule} (forecast)" if rule is Rule.ADAPTIVE else rule
         table.add_row(label, *(sample_count(by_rule[rule]) for by_rule in info.samples.values()))
     heading = title(formula.file, formula.variables, formula.clauses)
     return rendered(heading, facts, Padding(table, (1, 0, 0, 1), expand=False))

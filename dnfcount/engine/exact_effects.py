@@ -9,14 +9,14 @@ from dnfcount.engine.ranking import Effect, Effects
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control
 from dnfcount.model.magnitudes import ONE, ZERO, Ratio, rounded
-from dnfcount.preparing.survey import Survey
+from dnfcount.preparing.weighing import Weighed
 from dnfcount.solving.race import Race
 
 _Odds = tuple[Decimal, Decimal]  # the probability that some part holds, and that none does
 
 
 def compiled_effects(
-    race: Race, survey: Survey, probability: Decimal, control: Control
+    race: Race, weighed: Weighed, probability: Decimal, control: Control
 ) -> tuple[Ints, Effects]:
     """The variables with any effect, most critical first, and those effects.
 
@@ -29,9 +29,9 @@ def compiled_effects(
         found.append((-rounded(abs(effect.slope) * chance, 25), variable, effect))
 
     factor = ONE
-    common = survey.common
+    common = weighed.common
     for literal, chance in zip(
-        common.tolist(), survey.distribution.chances(np.abs(common)), strict=True
+        common.tolist(), weighed.distribution.chances(np.abs(common)), strict=True
     ):
         holds = rounded(chance if literal > 0 else 1 - chance, 40)
         factor *= holds

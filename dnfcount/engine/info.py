@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dnfcount.engine.choice import goal_of, named_sampler
-from dnfcount.engine.counting import count_bounds
+from dnfcount.engine.auto import goal_of, named_sampler
+from dnfcount.engine.results import count_bounds
 from dnfcount.model.control import Control
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula
 from dnfcount.model.magnitudes import ZERO, Interval, outward, rounded, wide_arithmetic
-from dnfcount.model.options import RULES, Options
-from dnfcount.preparing.bounds import pose
-from dnfcount.preparing.survey import Survey
+from dnfcount.model.options import SAMPLERS, Method, Options, Rule
+from dnfcount.preparing.core import extract_core
+from dnfcount.preparing.problem import simplify
+from dnfcount.preparing.weighing import weigh
 from dnfcount.sampling.adaptive import pilot
 from dnfcount.sampling.fixed import budget
 from dnfcount.sampling.sampler import LANES
@@ -29,22 +30,24 @@ class Info(NamedTuple):
     possible_clauses: int
     count_bounds: Interval
     probability_bounds: Interval
-    samples: dict[str, dict[str, Decimal]]  # by sampler, then rule; adaptive's is a forecast
+    samples: dict[Method, dict[Rule, Decimal]]  # by sampler, then rule; adaptive's is a forecast
 
 
-def info(formula: Formula, options: Options, control: Control) -> Info:
+def describe(distribution: Distribution, options: Options, control: Control) -> Info:
+    formula = distribution.formula
     with wide_arithmetic():
-        distribution = Distribution(formula, options.given)
-        survey = Survey(distribution, control)
-        question = pose(survey, survey.core())
+        weighed = weigh(distribution, control)
+        problem = simplify(weighed, extract_core(weighed, control))
         goal = goal_of(distribution, options)
 
-        def samples(method: str, rule: str) -> Decimal:
-            if question.core.constant is not None:
+        def samples(method: Method, rule: Rule) -> Decimal:
+            if problem.core.constant is not None:
                 return ZERO
-            sampler = named_sampler(method, distribution, question, replace(options, rule=rule))
-            if rule == "adaptive":
-                needed = rounded(pilot(sampler, goal, options.seed, control).expected + LANES, 2)
+            sampler = named_sampler(method, problem, replace(options, rule=rule))
+            if rule is Rule.ADAPTIVE:
+                needed = rounded(
+                    pilot(sampler, goal, options.seed_used, control).expected + LANES, 2
+                )
             else:
                 needed = budget(rule, sampler, goal).samples
             return rounded(needed.to_integral_value(), 15 if needed < 1e15 else 3, ROUND_CEILING)
@@ -54,11 +57,8 @@ def info(formula: Formula, options: Options, control: Control) -> Info:
             formula,
             options,
             (int(widths.min()), float(widths.mean()), int(widths.max())),
-            len(survey.logs),
-            count_bounds(distribution, question.free, _DIGITS),
-            outward(question.free, _DIGITS),
-            {
-                method: {rule: samples(method, rule) for rule in RULES}
-                for method in ("naive", "karp-luby")
-            },
+            len(weighed.logs),
+            count_bounds(distribution, problem.free, _DIGITS),
+            outward(problem.free, _DIGITS),
+            {method: {rule: samples(method, rule) for rule in Rule} for method in SAMPLERS},
         )

@@ -19,7 +19,7 @@ from dnfcount.model.magnitudes import (
     wide_arithmetic,
 )
 from dnfcount.model.result import Result
-from dnfcount.preparing.survey import Survey
+from dnfcount.preparing.weighing import Weighed
 
 MEASURES = ("posterior", "birnbaum", "criticality", "raw", "rrw")
 _ROWS_AT_ONCE = 256
@@ -72,7 +72,7 @@ class Ranking:
     def __init__(
         self,
         result: Result,
-        survey: Survey,
+        weighed: Weighed,
         probability: Estimate,
         ranked: Ints,
         effects: Effects,
@@ -81,15 +81,15 @@ class Ranking:
     ) -> None:
         self.result, self.solutions = result, solutions or 0
         self.exact = solutions is None
-        self.names = survey.distribution.formula.names
-        self._survey, self._probability = survey, probability
+        self.names = weighed.distribution.formula.names
+        self._weighed, self._probability = weighed, probability
         self._ranked, self._effects, self._digits = ranked, effects, digits
 
     def __len__(self) -> int:
-        return self._survey.distribution.size - len(self._survey.distribution.evidence)
+        return self._weighed.distribution.size - len(self._weighed.distribution.evidence)
 
     def __iter__(self) -> Iterator[Importance]:
-        distribution, ranked, place = self._survey.distribution, self._ranked, 0
+        distribution, ranked, place = self._weighed.distribution, self._ranked, 0
         listed = np.concatenate([ranked, np.array(list(distribution.evidence), int)])
         starts = range(0, distribution.size, 1 << 16)
         others = (
@@ -118,7 +118,7 @@ class Ranking:
                     rounded(power_of_two(log), 6).normalize(),
                     rounded(min(ONE, power_of_two(log) / self._probability.value), 6).normalize(),
                 )
-                for literals, log in self._survey.heaviest_clauses(count)
+                for literals, log in self._weighed.heaviest_clauses(count)
             ]
 
     def _row(self, variable: int, prior: Decimal, best: Effect, *ends: Effect) -> Importance:

@@ -1,68 +1,63 @@
-"""Whole solutions: the core's variables from the sampler, the others from their own weights."""
+"""Whole solutions: the core's variables from a sampler, the others from their own weights."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import dataclass
 
 import numpy as np
 
-from dnfcount.errors import InputError, UnfinishedError
+from dnfcount.errors import InputError, OptionError, UnfinishedError
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control, Progress
+from dnfcount.model.declaration import whole_number
 from dnfcount.model.distribution import Distribution
-from dnfcount.model.formula import Formula
 from dnfcount.model.magnitudes import wide_arithmetic
-from dnfcount.model.options import Options
-from dnfcount.preparing.bounds import pose
-from dnfcount.preparing.survey import Survey
-from dnfcount.sampling.sampler import thresholds
+from dnfcount.preparing.core import extract_core
+from dnfcount.preparing.problem import simplify
+from dnfcount.preparing.weighing import weigh
+from dnfcount.sampling.sampler import Blocks, thresholds
 from dnfcount.sampling.solutions import packed_solutions, rejection_sampler
 
 MAX_VARIABLES = 10**7
 _CELLS_AT_ONCE = 1 << 18
 
 
+@dataclass(frozen=True, eq=False)
 class Solutions:
-    """Independent solutions, each as likely as its weight. Column j is variable `variables[j]`."""
+    """Iterates over arrays of 0 and 1, a solution a row. Column j is variable `variables[j]`.
 
-    def __init__(self, formula: Formula, options: Options, control: Control) -> None:
-        self._seed, self._control = options.seed, control
-        distribution = Distribution(formula, options.given)
-        if distribution.size > MAX_VARIABLES:
-            raise UnfinishedError(f"past the limit of {MAX_VARIABLES:,} variables in a sample")
-        with wide_arithmetic():
-            survey = Survey(distribution, control)
-            core = survey.core()
-            if core.constant is False:
-                raise InputError(formula.about("there is no solution to sample"))
-            self._blocks = (
-                None if core.constant else rejection_sampler(distribution, pose(survey, core))
-            )
-        self.variables = distribution.variables()
-        logs = distribution.logs(self.variables)
-        common = survey.common
-        logs[self.variables.searchsorted(np.abs(common)), (common > 0).astype(int)] = -np.inf
-        drawn = self.variables.searchsorted(core.variables[: 0 if core.constant else None])
-        outside = np.ones(len(self.variables), bool)
-        outside[drawn] = False
-        certain = np.minimum(*logs.T) == -np.inf
-        free, fixed = np.flatnonzero(outside & ~certain), np.flatnonzero(certain)
-        self._drawn_count = len(drawn)
-        self._thresholds = thresholds(logs[free])
-        self._fixed_values = (logs[fixed, 1] == -np.inf).view(np.uint8)
-        self._sources = np.argsort(np.concatenate([drawn, free, fixed]))
+    A seed gives the same first rows whatever the count.
+    """
 
-    def batches(self, count: int) -> Generator[Ints, None, None]:
-        """`count` rows of 0 and 1 in all. A seed gives the same first rows whatever the count."""
+    variables: Ints
+    count: int
+    _seed: int
+    _control: Control
+    _blocks: Blocks | None  # draws the core's variables, if it has any
+    _drawn: int  # how many those are
+    _thresholds: Ints  # of the variables that are free
+    _fixed_values: Ints
+    _sources: Ints  # each column's place among the drawn, the free and the fixed
+
+    def __iter__(self) -> Iterator[Ints]:
         step = max(1, _CELLS_AT_ONCE // (len(self.variables) + 1))
         coins = np.random.PCG64(self._seed)
         done = 0
         with closing(self._cores(step)) as cores:
-            while done < count:
-                packed = next(cores)[: count - done]
+            while done < self.count:
+                packed = next(cores)[: self.count - done]
                 for start in range(0, len(packed), step):
-                    self._control.report(Progress("drawing solutions", done + start, count))
+                    self._control.report(Progress("drawing solutions", done + start, self.count))
                     yield self._complete(packed[start : start + step], coins)
                 done += len(packed)
+
+    def literals(self) -> Ints:
+        """All of them, as rows of signed literals."""
+        rows, done = np.empty((self.count, len(self.variables)), np.int32), 0
+        for values in self:
+            rows[done : done + len(values)] = np.where(values, self.variables, -self.variables)
+            done += len(values)
+        return rows
 
     def _cores(self, step: int) -> Generator[Ints, None, None]:
         if self._blocks:
@@ -73,9 +68,40 @@ class Solutions:
     def _complete(self, packed: Ints, coins: "np.random.PCG64") -> Ints:
         rows = len(packed)
         parts = [
-            np.unpackbits(packed, axis=1, count=self._drawn_count, bitorder="little"),
+            np.unpackbits(packed, axis=1, count=self._drawn, bitorder="little"),
             coins.random_raw((rows, len(self._thresholds))) < self._thresholds,
             np.broadcast_to(self._fixed_values, (rows, len(self._fixed_values))),
         ]
         values: Ints = np.concatenate(parts, axis=1, dtype=np.uint8)
         return values.take(self._sources, axis=1, mode="clip")
+
+
+def draw_solutions(
+    distribution: Distribution, count: int, seed: int, control: Control
+) -> Solutions:
+    try:
+        count = whole_number(0, 2**62)(count)
+    except ValueError as wanted:
+        raise OptionError(f"count must be {wanted}, not {count!r}") from None
+    if distribution.size > MAX_VARIABLES:
+        raise UnfinishedError(f"past the limit of {MAX_VARIABLES:,} variables in a sample")
+    with wide_arithmetic():
+        weighed = weigh(distribution, control)
+        core = extract_core(weighed, control)
+        if core.constant is False:
+            raise InputError(distribution.formula.about("there is no solution to sample"))
+        blocks = None if core.constant else rejection_sampler(simplify(weighed, core))
+    variables, common = distribution.variables(), weighed.common
+    logs = distribution.logs(variables)
+    logs[variables.searchsorted(np.abs(common)), (common > 0).astype(int)] = -np.inf
+    drawn = variables.searchsorted(core.variables[: 0 if core.constant else None])
+    outside = np.ones(len(variables), bool)
+    outside[drawn] = False
+    certain = np.minimum(*logs.T) == -np.inf
+    free, fixed = np.flatnonzero(outside & ~certain), np.flatnonzero(certain)
+    fixed_values = (logs[fixed, 1] == -np.inf).view(np.uint8)
+    sources = np.argsort(np.concatenate([drawn, free, fixed]))
+    limits = thresholds(logs[free])
+    return Solutions(
+        variables, count, seed, control, blocks, len(drawn), limits, fixed_values, sources
+    )

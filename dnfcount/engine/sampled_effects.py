@@ -15,8 +15,9 @@ from dnfcount.model.arrays import Floats, Ints
 from dnfcount.model.control import Control
 from dnfcount.model.magnitudes import ONE, ZERO, power_of_two
 from dnfcount.model.options import Options
-from dnfcount.preparing.bounds import pose
-from dnfcount.preparing.survey import Core, Survey
+from dnfcount.preparing.core import Core, extract_core
+from dnfcount.preparing.problem import simplify
+from dnfcount.preparing.weighing import Weighed
 from dnfcount.sampling.solutions import count_true, rejection_sampler
 
 _CLAUSES_AT_ONCE = 1 << 15
@@ -27,14 +28,14 @@ class SampledEffects:
 
     def __init__(
         self,
-        survey: Survey,
+        weighed: Weighed,
         whole: Estimate,
         reversals: dict[int, Estimate],
         options: Options,
         control: Control,
     ) -> None:
         self._whole, self._reversals = whole, reversals
-        core, common = survey.core(), survey.common
+        core, common = extract_core(weighed, control), weighed.common
         self.solutions = 0
         # A row a variable: the guess at q, its bounds, and the weight of the clauses that have
         # each of its literals, in units of `self._unit`.
@@ -42,20 +43,20 @@ class SampledEffects:
         self._unit = ONE
         variables: Ints = np.empty(0, np.int32)
         if core.constant is None:
-            question = pose(survey, core)
+            problem = simplify(weighed, core)
             log_risk = math.log(4 * len(core.variables)) - math.log(options.delta)
             wanted = math.ceil(log_risk / 2 / options.eps**2)
-            blocks = rejection_sampler(survey.distribution, question)
-            self.solutions, ones = count_true(blocks, options.seed, wanted, control)
-            shares = _chernoff_intervals(ones, self.solutions, log_risk, float(question.margin))
-            table = np.column_stack([shares, _literal_weights(core, survey.heaviest)])
-            heaviest = power_of_two(survey.heaviest + survey.log_factor)
-            self._unit = heaviest * (1 + question.margin) / whole.lower
+            blocks = rejection_sampler(problem)
+            self.solutions, ones = count_true(blocks, options.seed_used, wanted, control)
+            shares = _chernoff_intervals(ones, self.solutions, log_risk, float(problem.margin))
+            table = np.column_stack([shares, _literal_weights(core, weighed.heaviest)])
+            heaviest = power_of_two(weighed.heaviest + weighed.log_factor)
+            self._unit = heaviest * (1 + problem.margin) / whole.lower
             variables = core.variables
         # A common literal holds in every solution, so no weight limits it.
         known = np.column_stack([*[common > 0] * 3, np.full((len(common), 2), 1e300)])
         table, variables = np.concatenate([table, known]), np.append(variables, np.abs(common))
-        true, false = np.exp2(np.maximum(survey.distribution.logs(variables), -1000)).T
+        true, false = np.exp2(np.maximum(weighed.distribution.logs(variables), -1000)).T
         with np.errstate(over="ignore"):
             shift = _shift(table[:, 0], true, false, *(table[:, 3:] * float(self._unit)).T)
         order = np.lexsort((variables, -np.abs(shift / false)))

@@ -1,14 +1,15 @@
 """Deadlines, interruption, progress and threads, for one formula."""
 
+import copy
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
-from dnfcount.errors import UnfinishedError
+from dnfcount.errors import InterruptError, UnfinishedError
 from dnfcount.model.magnitudes import Interval
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ Shared = TypeVar("Shared")
 Value = TypeVar("Value")
 
 POLL_SECONDS = 0.05
-INTERRUPTED = "interrupted"
 
 
 class Progress(NamedTuple):
@@ -30,6 +30,9 @@ class Progress(NamedTuple):
     total: float | None = None
     estimate: Decimal | None = None
     bounds: Interval | None = None
+
+
+Watch: TypeAlias = Callable[[Progress], None]
 
 
 class Flag(Protocol):
@@ -66,7 +69,7 @@ class Control:
         jobs: int = 1,
         timeout: float | None = None,
         cancel: Flag | None = None,
-        watch: Callable[[Progress], None] | None = None,
+        watch: Watch | None = None,
         cluster: Workers | None = None,
     ) -> None:
         self.jobs, self.timeout, self.cluster = jobs, timeout, cluster
@@ -79,9 +82,15 @@ class Control:
 
     def check(self) -> None:
         if self._cancel is not None and self._cancel.is_set():
-            raise UnfinishedError(INTERRUPTED)
+            raise InterruptError("interrupted")
         if self.timeout is not None and self.seconds > self.timeout:
             raise UnfinishedError(f"not finished in {self.timeout:g} s")
+
+    def watched_by(self, watch: Watch | None) -> "Control":
+        """The same deadline and cores, with its progress sent elsewhere, or nowhere."""
+        other = copy.copy(self)
+        other._watch = watch
+        return other
 
     def show(self, progress: Progress) -> None:
         if self._watch:

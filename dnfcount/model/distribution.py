@@ -1,42 +1,67 @@
-"""The assignments being counted: the formula's weights and projection, under some evidence."""
+"""The distribution that is counted over: a formula's weights and projection, under evidence."""
 
 import math
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
-from typing import NoReturn
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from dnfcount.errors import InputError
+from dnfcount.model import costs
 from dnfcount.model.arrays import Flags, Floats, Ints
+from dnfcount.model.evidence import Names, Observation
 from dnfcount.model.formula import MAX_VARIABLES, Formula
 from dnfcount.model.magnitudes import power_of_two, product
 
 _HALF = Fraction(1, 2)
 
 
+class _Total(NamedTuple):
+    """The weight of all assignments is a power of two times some other factors."""
+
+    doublings: int
+    summed: Ints  # variables whose two weights' sum is a factor
+    observed: Ints  # literals of the evidence whose weight is a factor
+    logs: Floats  # base-2 logarithms of both kinds of factor
+
+
+@dataclass(frozen=True, eq=False)
 class Distribution:
     """Gives each variable's probability, and the total weight that turns one into a count."""
 
-    def __init__(self, formula: Formula, given: Iterable[str] = ()) -> None:
-        self.formula = formula
-        self.evidence: dict[int, bool] = {}
-        self._supposed = False
-        terms = list(given)
-        by_name: dict[str, list[int]] = {}
-        for variable, name in formula.names.items() if terms else ():
-            by_name.setdefault(name, []).append(variable)
-        for term in terms:
-            self._observe(term, by_name)
+    formula: Formula
+    evidence: Mapping[int, bool] = field(default_factory=dict)
+    normalised: bool = False
+
+    @classmethod
+    def of(cls, formula: Formula, given: Iterable[Observation] = ()) -> "Distribution":
+        """Raises InputError for evidence that is unknown or impossible."""
+        if not given:
+            return cls(formula)
+        names = Names(formula)
+        evidence: dict[int, bool] = {}
+        terms = [term for observation in given for term in names.literals(observation)]
+        literals = np.array([literal for _, literal in terms], np.int32)
+        prior = cls(formula)
+        logs = prior.logs(np.abs(literals))[np.arange(len(terms)), (literals < 0).astype(int)]
+        opposed = [evidence.setdefault(abs(each), each > 0) != (each > 0) for _, each in terms]
+        for faults, problem in (
+            (~prior.shows(np.abs(literals)), "is outside the projection, show it or leave it out"),
+            (logs == -np.inf, "is impossible: its weight is 0"),
+            (np.array(opposed), "is impossible: its opposite is given too"),
+        ):
+            if faults.any():
+                term, _ = terms[faults.argmax()]
+                raise InputError(formula.about(f"given {str(term)!r} {problem}"))
+        return cls(formula, evidence)
 
     def supposing(self, variable: int, value: bool) -> "Distribution":
         """With one more variable set, even to a value of weight 0. Its total counts as 1."""
-        other = Distribution(self.formula)
-        other._supposed = True
-        other.evidence = {**self.evidence, variable: value}
-        return other
+        return Distribution(self.formula, {**self.evidence, variable: value}, normalised=True)
 
     @property
     def fair(self) -> bool:
@@ -48,8 +73,14 @@ class Distribution:
         """How many variables are counted over."""
         return self.formula.variables if self.formula.shown is None else len(self.formula.shown)
 
+    @cached_property
+    def observed(self) -> Ints:
+        """The evidence, as literals."""
+        literals = [variable if true else -variable for variable, true in self.evidence.items()]
+        return np.array(literals, np.int32)
+
     def variables(self, start: int = 0, stop: int = MAX_VARIABLES) -> Ints:
-        """A slice of those variables, in order."""
+        """A slice of the variables that are counted over, in order."""
         if self.formula.shown is not None:
             return self.formula.shown[start:stop]
         return np.arange(start + 1, min(stop, self.size) + 1, dtype=np.int32)
@@ -69,9 +100,9 @@ class Distribution:
             table = np.full((len(variables), 2), -1.0)
         if self.formula.shown is not None:
             table[~self.shows(variables)] = 0
-        for value in set(self.evidence.values()):
-            known = [variable for variable, seen in self.evidence.items() if seen == value]
-            table[np.isin(variables, known)] = (0, -np.inf) if value else (-np.inf, 0)
+        if self.evidence:
+            table[np.isin(variables, self.observed)] = 0, -np.inf
+            table[np.isin(variables, -self.observed)] = -np.inf, 0
         return table
 
     def chances(self, variables: Ints) -> list[Fraction]:
@@ -84,52 +115,43 @@ class Distribution:
         return [true / (true + false) for true, false in weights]
 
     def total(self) -> Decimal:
-        """The weight of all assignments that agree with the evidence, to `total_error()`."""
-        doublings, _, logs = self._total_parts()
-        return Decimal(2) ** doublings * power_of_two(math.fsum(logs))
+        """What a probability is multiplied by to give a count, to within `total_error()`."""
+        return Decimal(2) ** self._total.doublings * power_of_two(math.fsum(self._total.logs))
 
     def total_error(self) -> float:
-        _, _, logs = self._total_parts()
+        logs = self._total.logs
         return float(np.abs(logs).sum() + len(logs)) * 2.0**-46
 
     def exact_work(self, variables: int) -> int:
-        """Steps of about a nanosecond for `exact_total`, and the `chances` of so many variables."""
+        """The steps that `exact_total` takes, with the `chances` of so many variables."""
         weights = self.formula.weights
         if not weights:
             return 0
         bits = -float(weights.logs.min(where=weights.logs > -np.inf, initial=0))
-        count = min(variables, len(weights.variables)) + len(self._total_parts()[1])
-        return count * int(6000 + bits**2 / 50_000)
+        count = min(variables, len(weights.variables)) + len(self._total.logs)
+        return count * int(costs.WEIGHT_FRACTION + bits**2 / 50_000)
 
     def exact_total(self) -> Fraction:
-        doublings, summed, _ = self._total_parts()
+        doublings, summed, observed, _ = self._total
         factors = [true + false for true, false in self._weights(summed)]
-        if self.formula.weights:
-            known = self._weights(np.array(list(self.evidence), np.int32))
-            pairs = zip(known, self.evidence.values(), strict=True)
-            factors += [true if value else false for (true, false), value in pairs]
+        pairs = zip(self._weights(np.abs(observed)), observed.tolist(), strict=True)
+        factors += [true if literal > 0 else false for (true, false), literal in pairs]
         return product([*factors, Fraction(1 << doublings)])
 
-    def _total_parts(self) -> tuple[int, Ints, Floats]:
-        """The total is a power of two, times the weight sums of some variables, times the weights
-        of the evidence. Returns the power, those variables, and logarithms of the other factors.
-        """
-        weights = self.formula.weights
-        summed, sums = np.empty(0, np.int32), np.empty(0)
-        if self._supposed:
-            return 0, summed, sums
-        if not weights:
-            return self.size - len(self.evidence), summed, sums
-        known = np.array(list(self.evidence), np.int32)
-        rows, listed = weights.find(known)
-        logs = weights.logs[rows, [int(not value) for value in self.evidence.values()]]
-        if weights.log_sums is None:
-            return 0, summed, np.where(listed, logs, -1.0)
-        free = self.shows(weights.variables) & ~np.isin(weights.variables, known)
-        doublings = self.size - len(known) - int(free.sum())
+    @cached_property
+    def _total(self) -> _Total:
+        """With probabilities the total is 1, so that a count under evidence is conditional."""
+        weights, none = self.formula.weights, np.empty(0, np.int32)
+        unobserved = self.size - len(self.evidence)
+        if self.normalised or not weights or weights.log_sums is None:
+            return _Total(0 if weights or self.normalised else unobserved, none, none, np.empty(0))
+        rows, listed = weights.find(np.abs(self.observed))
+        logs = weights.logs[rows, (self.observed < 0).astype(int)] + weights.log_sums[rows]
+        free = self.shows(weights.variables) & ~np.isin(weights.variables, np.abs(self.observed))
+        doublings = unobserved - int(free.sum())
         free &= (weights.entries >= 0).all(axis=1)  # a lone weight and its complement add up to 1
-        observed = (logs + weights.log_sums[rows])[listed]
-        return doublings, weights.variables[free], np.append(weights.log_sums[free], observed)
+        logs = np.append(weights.log_sums[free], logs[listed])
+        return _Total(doublings, weights.variables[free], self.observed[listed], logs)
 
     def _weights(self, variables: Ints) -> list[tuple[Fraction, Fraction]]:
         weights = self.formula.weights
@@ -139,27 +161,3 @@ class Distribution:
         rows, listed = weights.find(variables)
         pairs = zip(rows.tolist(), listed.tolist(), strict=True)
         return [weights.exact(row) if found else (unlisted, unlisted) for row, found in pairs]
-
-    def _observe(self, term: str, by_name: dict[str, list[int]]) -> None:
-        def refuse(problem: str) -> NoReturn:
-            raise InputError(self.formula.about(f"given {term!r} {problem}"))
-
-        value = term in by_name or not term.startswith("-")
-        name = term if value else term[1:]
-        if re.fullmatch(r"[+-]?[0-9]{1,20}", term):
-            value, found = int(term) > 0, [abs(int(term))]
-        else:
-            found = by_name.get(name, [])
-        if len(found) > 1:
-            refuse(f"names variables {found[0]} and {found[1]}, give a number instead")
-        if not found or found[0] > self.formula.variables:
-            refuse(f"is none of the {self.formula.variables} variables or their names")
-        variable = np.array(found)
-        if not self.shows(variable)[0]:
-            refuse("is outside the projection, show it or leave it out")
-        weights = self.formula.weights
-        rows, listed = weights.find(variable) if weights else ([0], [False])
-        if weights and listed[0] and weights.logs[rows[0], int(not value)] == -np.inf:
-            refuse("is impossible: its weight is 0")
-        if self.evidence.setdefault(found[0], value) != value:
-            refuse("is impossible: its opposite is given too")

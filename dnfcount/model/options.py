@@ -1,68 +1,163 @@
-"""What a count may be asked for, checked once."""
+"""The options of a count. `Options` declares each one, and the TypedDicts say who takes it."""
 
-import math
 import os
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
-from numbers import Integral, Real
-from typing import Any
+from enum import StrEnum
+from functools import cached_property
+from typing import TypedDict
 
 from dnfcount.errors import OptionError
+from dnfcount.model.declaration import checked, one_of, option, optional, positive, whole_number
+from dnfcount.model.evidence import Evidence, Observation, observations
 
-METHODS = ("auto", "inclusion-exclusion", "naive", "karp-luby")
-EXACT_METHODS = METHODS[:2]
-RULES = ("adaptive", "chernoff", "chebyshev", "median-of-means")
-DEFAULT_EPS = 0.05
-DEFAULT_DELTA = 0.001
-DEFAULT_MEMORY = 2000  # megabytes
-MIN_MEMORY = 100
 MAX_JOBS = 1024
 
 
-@dataclass(frozen=True)
-class Options:
-    """After checking, `seed` and `jobs` are set, `given` is a tuple and `above` a Decimal."""
+class Method(StrEnum):
+    AUTO = "auto"
+    INCLUSION_EXCLUSION = "inclusion-exclusion"
+    NAIVE = "naive"
+    KARP_LUBY = "karp-luby"
 
-    exact: bool = False
-    eps: float = DEFAULT_EPS
-    delta: float = DEFAULT_DELTA
-    method: str = "auto"
-    rule: str = "adaptive"
-    absolute: bool = False
-    seed: Any = None
-    jobs: Any = None
-    timeout: float | None = None
-    memory: int = DEFAULT_MEMORY
-    given: Any = ()
-    complement: bool = False
-    above: Any = None
+
+class Rule(StrEnum):
+    ADAPTIVE = "adaptive"
+    CHERNOFF = "chernoff"
+    CHEBYSHEV = "chebyshev"
+    MEDIAN_OF_MEANS = "median-of-means"
+
+
+SAMPLERS = (Method.NAIVE, Method.KARP_LUBY)
+EXACT_METHODS = (Method.AUTO, Method.INCLUSION_EXCLUSION)
+IMPORTANCE_METHODS = (Method.AUTO, *SAMPLERS)
+
+
+def _threshold(value: object) -> Decimal:
+    try:
+        threshold = Decimal(str(value))
+        if 0 <= threshold <= 1 and abs(threshold.adjusted()) <= 10**6:
+            return threshold
+    except InvalidOperation:
+        pass
+    raise ValueError("a decimal probability: 0, or from 1e-1000000 to 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Made by `declaration.checked`, which runs each option's check."""
+
+    exact: bool = option(False, bool, "--exact", "Never sample.")
+    eps: float = option(0.05, positive(below=1), "-e --eps --epsilon", "Relative error.")
+    delta: float = option(
+        0.001, positive(below=1), "-d --delta", "Chance of a larger error, per formula."
+    )
+    absolute: bool = option(
+        False, bool, "--absolute", "Make eps the absolute error of the probability."
+    )
+    method: Method = option(Method.AUTO, one_of(Method), "--method", "How to count.")
+    rule: Rule = option(Rule.ADAPTIVE, one_of(Rule), "--rule", "Sample budget.")
+    seed: int | None = option(
+        None,
+        optional(whole_number(0, 2**64 - 1)),
+        "-s --seed",
+        "Same seed, same answer.  [default: fresh]",
+        int,
+    )
+    jobs: int | None = option(
+        None, optional(whole_number(1, MAX_JOBS)), "-j --jobs", "Cores to use.  [default: all]", int
+    )
+    timeout: float | None = option(
+        None, optional(positive()), "--timeout SECONDS", "Limit for each formula.", float
+    )
+    memory: int = option(2000, whole_number(100, 10**7), "--memory MB", "Limit for exact work.")
+    given: tuple[Observation, ...] = option(
+        (),
+        observations,
+        "--given LITERALS",
+        "Condition on literals or names, like 3,-7,pump_a.",
+        list,
+    )
+    complement: bool = option(
+        False, bool, "--complement", "Count the assignments that satisfy no clause."
+    )
+    above: Decimal | None = option(
+        None,
+        optional(_threshold),
+        "--above P",
+        "Only decide whether the probability exceeds P.",
+        str,
+    )
+    fraction: bool = option(
+        False, bool, "--fraction", "Work out a weighted count as a fraction, however long."
+    )
 
     def __post_init__(self) -> None:
-        def store(name: str, value: object) -> None:
-            object.__setattr__(self, name, value)
-
-        for name in ("eps", "delta"):
-            store(name, _between(name, getattr(self, name), 1, "strictly between 0 and 1"))
-        if self.timeout is not None:
-            store("timeout", _between("timeout", self.timeout, math.inf, "a positive number"))
-        _one_of("method", self.method, EXACT_METHODS if self.exact else METHODS)
-        _one_of("rule", self.rule, RULES)
-        seed = int.from_bytes(os.urandom(7)) >> 3 if self.seed is None else self.seed
-        store("seed", whole_number("seed", seed, 0, 2**64 - 1))
-        jobs = available_cores() if self.jobs is None else self.jobs
-        store("jobs", whole_number("jobs", jobs, 1, MAX_JOBS))
-        store("memory", whole_number("memory", self.memory, MIN_MEMORY, 10**7))
-        store("given", _evidence(self.given))
-        store("absolute", bool(self.absolute))
-        store("complement", bool(self.complement))
-        if self.complement and self.method == "karp-luby":
+        if self.exact and self.method not in EXACT_METHODS:
+            raise OptionError(
+                f"method must be one of {', '.join(EXACT_METHODS)}, not '{self.method}'"
+            )
+        if self.complement and self.method is Method.KARP_LUBY:
             raise OptionError("karp-luby cannot count a complement: use auto or naive")
-        if self.above is not None:
-            store("above", _threshold(self.above))
-            if self.rule != "adaptive":
-                raise OptionError("above needs the adaptive rule, which alone can stop early")
+        if self.above is not None and self.rule is not Rule.ADAPTIVE:
+            raise OptionError("above needs the adaptive rule, which alone can stop early")
+
+    @cached_property
+    def seed_used(self) -> int:
+        return fresh_seed() if self.seed is None else self.seed
+
+    @property
+    def cores(self) -> int:
+        return self.jobs or available_cores()
+
+    @property
+    def given_text(self) -> str | None:
+        return ",".join(map(str, self.given)) or None
+
+
+class _Common(TypedDict, total=False):
+    given: Evidence
+    jobs: int | None
+    timeout: float | None
+
+
+class _Accuracy(TypedDict, total=False):
+    eps: float
+    delta: float
+    seed: int | None
+
+
+class EstimateKeywords(_Accuracy, _Common, total=False):
+    absolute: bool
+    method: str
+    rule: str
+    complement: bool
+    above: float | Decimal | str | None
+
+
+class ExactKeywords(_Common, total=False):
+    method: str
+    memory: int
+    complement: bool
+    fraction: bool
+
+
+class InfoKeywords(_Accuracy, _Common, total=False):
+    absolute: bool
+
+
+class ImportanceKeywords(_Accuracy, _Common, total=False):
+    exact: bool
+    method: str
+    memory: int
+
+
+class SampleKeywords(_Common, total=False):
+    seed: int | None
+
+
+def exact_options(keywords: ExactKeywords) -> Options:
+    return replace(checked(Options, keywords, ExactKeywords), exact=True)
 
 
 def available_cores() -> int:
@@ -70,44 +165,6 @@ def available_cores() -> int:
     return min(cores or 1, MAX_JOBS)
 
 
-def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise OptionError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
-    return int(value)
-
-
-def _between(name: str, value: Any, limit: float, wanted: str) -> float:
-    if not isinstance(value, Real | Decimal) or not 0 < float(value) < limit:
-        raise OptionError(f"{name} must be {wanted}, not {value!r}")
-    return float(value)
-
-
-def _one_of(name: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise OptionError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-
-
-def _evidence(given: Any) -> tuple[str, ...]:
-    """Literals and names as text, from a list or from one comma-separated string."""
-    items = given.split(",") if isinstance(given, str) and given else given
-    if items is None or not isinstance(items, Iterable):
-        raise OptionError(f"given must be a list of literals or names, not {given!r}")
-    terms = []
-    for item in items:
-        term = str(item).strip()
-        if not isinstance(item, str | Integral) or re.fullmatch(r"[+-]?0*", term):
-            raise OptionError(f"given takes nonzero literals and names, not {item!r}")
-        terms.append(term)
-    return tuple(terms)
-
-
-def _threshold(value: Any) -> Decimal:
-    try:
-        threshold = Decimal(str(value))
-        if 0 <= threshold <= 1 and abs(threshold.adjusted()) <= 10**6:
-            return threshold
-    except InvalidOperation:
-        pass
-    raise OptionError(
-        f"above must be a decimal probability: 0, or from 1e-1000000 to 1, not {value!r}"
-    )
+def fresh_seed() -> int:
+    """It has 53 bits, so that a reader of JSON who holds it in a double keeps it whole."""
+    return int.from_bytes(os.urandom(7)) >> 3

@@ -30,7 +30,7 @@ FIRST_STAGE = cython.declare(i64, 512)
 class Arranger:
     """Takes clauses a slice at a time, so that the caller may stop before the light ones.
 
-    The arguments are as in `weigh`; `erased` lists variables whose literals are left out.
+    The arguments are as in `clause_weights`; `erased` lists variables whose literals are left out.
     No clause given to `add` may be contradictory, or be given twice.
     """
 

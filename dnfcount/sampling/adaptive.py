@@ -16,7 +16,7 @@ from decimal import Decimal
 from dnfcount.model.control import Control
 from dnfcount.model.magnitudes import ONE, ZERO, Interval
 from dnfcount.sampling.batches import Tally, growing_sizes, run_batches
-from dnfcount.sampling.goal import Goal, Standing
+from dnfcount.sampling.goal import Goal, RunningEstimate
 from dnfcount.sampling.sampler import Sampler
 
 LARGEST_BET = 0.9
@@ -24,11 +24,11 @@ LARGEST_BET = 0.9
 
 def adaptive(
     sampler: Sampler, goal: Goal, seed: int, control: Control
-) -> Generator[Standing, None, None]:
+) -> Generator[RunningEstimate, None, None]:
     with closing(run_batches(sampler.blocks, seed, growing_sizes(), control)) as batches:
         # The first batch only sets the first bet: a large one on a bad centre would cost for good.
         seen = next(batches)
-        bounds = sampler.question.free
+        bounds = sampler.problem.free
         staked_scores = stakes = 0.0
         penalty = goal.log_two_over_delta
         while True:
@@ -51,18 +51,18 @@ def adaptive(
             bounds = sampler.bounds(low, high)
 
 
-def pilot(sampler: Sampler, goal: Goal, seed: int, control: Control) -> Standing:
+def pilot(sampler: Sampler, goal: Goal, seed: int, control: Control) -> RunningEstimate:
     """The standing after the first batch, to compare samplers by."""
     [seen] = run_batches(sampler.blocks, seed, [next(growing_sizes())], control)
-    return _standing(sampler, goal, seen, sampler.question.free)
+    return _standing(sampler, goal, seen, sampler.problem.free)
 
 
-def _standing(sampler: Sampler, goal: Goal, seen: Tally, bounds: Interval) -> Standing:
+def _standing(sampler: Sampler, goal: Goal, seen: Tally, bounds: Interval) -> RunningEstimate:
     estimate = bounds.clip(sampler.value(seen.mean))
     finished = goal.within_eps(estimate, bounds) or goal.decided(bounds)
     expected = _samples_needed(sampler, goal, seen, estimate)
     fewest = min(expected, _samples_needed(sampler, goal, seen, bounds.upper))
-    return Standing(estimate, bounds, seen, expected, fewest, finished)
+    return RunningEstimate(estimate, bounds, seen, expected, fewest, finished)
 
 
 def _price(bet: float) -> float:
@@ -80,7 +80,7 @@ def _half_width(sampler: Sampler, goal: Goal, truth: Decimal) -> Decimal:
 
 def _samples_needed(sampler: Sampler, goal: Goal, seen: Tally, truth: Decimal) -> Decimal:
     truth = truth or sampler.value(1 / seen.samples)
-    mean = min(max(ZERO, truth - sampler.question.base) / sampler.range, ONE)
+    mean = min(max(ZERO, truth - sampler.problem.base) / sampler.range, ONE)
     variance = mean * (1 - mean)  # the most that it can be
     if not sampler.zero_or_one and seen.total:
         variance = min(variance, Decimal(seen.deviation(seen.mean) / seen.samples))

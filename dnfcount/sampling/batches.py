@@ -11,13 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dnfcount.model import costs
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control
 from dnfcount.sampling.sampler import LANES, Blocks
 
-# In counted steps of about a nanosecond.
-THREAD_TASK_WORK = 8_000_000
-CLUSTER_TASK_WORK = 500_000_000
 _LARGEST_BATCH = LANES << 16
 
 
@@ -70,7 +68,7 @@ def run_batches(
         for size in sizes:
             while size:
                 if not task:  # small at first, since the rule may stop soon
-                    most = CLUSTER_TASK_WORK if remote else THREAD_TASK_WORK
+                    most = costs.CLUSTER_TASK if remote else costs.THREAD_TASK
                     room = max(1, min(most // block_work, next_block // 8))
                 count = min(room, -(-size // LANES))
                 samples = min(size, count * LANES)
@@ -84,8 +82,8 @@ def run_batches(
 
     def light() -> bool:
         if remote:
-            return work_done + block_work < CLUSTER_TASK_WORK
-        return (work_done if control.jobs > 1 else 0) + block_work < 2 * THREAD_TASK_WORK
+            return work_done + block_work < costs.CLUSTER_TASK
+        return (work_done if control.jobs > 1 else 0) + block_work < 2 * costs.THREAD_TASK
 
     counts: Any = 0
     samples = work = 0

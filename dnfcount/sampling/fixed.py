@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from dnfcount.model.control import Control
 from dnfcount.model.magnitudes import ONE, Interval
+from dnfcount.model.options import Rule
 from dnfcount.sampling.batches import NO_SAMPLES, growing_sizes, run_batches
-from dnfcount.sampling.goal import Goal, Standing
+from dnfcount.sampling.goal import Goal, RunningEstimate
 from dnfcount.sampling.sampler import Sampler
 
 _UNREACHABLE = Decimal(10**30)
@@ -30,21 +31,21 @@ class Budget(NamedTuple):
         return self.groups * self.size
 
 
-def budget(rule: str, sampler: Sampler, goal: Goal) -> Budget:
-    question = sampler.question
-    reference = ONE if goal.absolute else question.free.lower
+def budget(rule: Rule, sampler: Sampler, goal: Goal) -> Budget:
+    problem = sampler.problem
+    reference = ONE if goal.absolute else problem.free.lower
     if not reference:
         return Budget(1, Decimal("Infinity"))
     # Rounding takes its share of eps. Where that would be half, the budget is out of reach anyway.
-    bias = question.margin + sampler.granularity / reference
+    bias = problem.margin + sampler.granularity / reference
     eps = goal.eps - min(2 * bias, goal.eps / 2)
     rho = sampler.range / reference
     if goal.absolute:
-        rho = sampler.range**2 / (1 if rule == "chernoff" else 4)
+        rho = sampler.range**2 / (1 if rule is Rule.CHERNOFF else 4)
     groups = 1
-    if rule == "chernoff":
+    if rule is Rule.CHERNOFF:
         size = 3 * rho * Decimal(goal.log_two_over_delta) / eps**2
-    elif rule == "chebyshev":
+    elif rule is Rule.CHEBYSHEV:
         size = rho * Decimal(goal.log_risk).exp() / eps**2
     else:
         groups = 2 * math.ceil(goal.log_risk / math.log(2.5)) + 1
@@ -53,9 +54,9 @@ def budget(rule: str, sampler: Sampler, goal: Goal) -> Budget:
 
 
 def fixed(
-    rule: str, sampler: Sampler, goal: Goal, seed: int, control: Control
-) -> Generator[Standing, None, None]:
-    plan, free = budget(rule, sampler, goal), sampler.question.free
+    rule: Rule, sampler: Sampler, goal: Goal, seed: int, control: Control
+) -> Generator[RunningEstimate, None, None]:
+    plan, free = budget(rule, sampler, goal), sampler.problem.free
     size = int(min(plan.size, _UNREACHABLE))
     sizes = (part for _ in range(plan.groups) for part in growing_sizes(size))
     seen = group = NO_SAMPLES
@@ -68,11 +69,11 @@ def fixed(
                 group = NO_SAMPLES
             if len(means) < plan.groups:
                 estimate = free.clip(sampler.value(seen.mean))
-                yield Standing(estimate, free, seen, plan.samples, plan.samples, False)
+                yield RunningEstimate(estimate, free, seen, plan.samples, plan.samples, False)
     estimate = sampler.value(sorted(means)[plan.groups // 2])
     if goal.absolute:
         ends = estimate - goal.eps, estimate + goal.eps
     else:
         ends = estimate / (1 + goal.eps), estimate / (1 - goal.eps)
     bounds = Interval(*map(free.clip, ends))
-    yield Standing(free.clip(estimate), bounds, seen, plan.samples, plan.samples, True)
+    yield RunningEstimate(free.clip(estimate), bounds, seen, plan.samples, plan.samples, True)

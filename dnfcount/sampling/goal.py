@@ -43,7 +43,7 @@ class Goal(NamedTuple):
         return self.above is not None and not bounds.lower <= self.above < bounds.upper
 
 
-class Standing(NamedTuple):
+class RunningEstimate(NamedTuple):
     """A rule's state after a batch. The bounds keep their guarantee wherever the run stops."""
 
     estimate: Decimal

@@ -14,16 +14,16 @@ import math
 
 import numpy as np
 
-from dnfcount.model.distribution import Distribution
-from dnfcount.preparing.bounds import Question
+from dnfcount.model.options import Method
+from dnfcount.preparing.problem import Problem
 from dnfcount.sampling.sampler import Sampler
 
 
-def karp_luby(distribution: Distribution, question: Question, eps: float | None = None) -> Sampler:
+def karp_luby(problem: Problem, eps: float | None = None) -> Sampler:
     """With `eps`, r is a power of two near 1 / eps. Without, it is the textbook's 1."""
     planes = 0 if eps is None else min(10, max(4, math.ceil(-math.log2(eps))))
-    logs = question.core.logs
+    logs = problem.core.logs
     # Summed from the light end, where small weights are not yet lost in a large total.
     cumulative = logs[::-1] - logs.max()
     np.cumsum(np.exp2(cumulative, out=cumulative), out=cumulative)
-    return Sampler("karp-luby", distribution, question, question.weight, cumulative, planes)
+    return Sampler(Method.KARP_LUBY, problem, problem.weight, cumulative, planes)

@@ -5,11 +5,11 @@ The mean score is the probability itself, so rare formulas need astronomically m
 
 import numpy as np
 
-from dnfcount.model.distribution import Distribution
 from dnfcount.model.magnitudes import ONE
-from dnfcount.preparing.bounds import Question
+from dnfcount.model.options import Method
+from dnfcount.preparing.problem import Problem
 from dnfcount.sampling.sampler import Sampler
 
 
-def naive(distribution: Distribution, question: Question) -> Sampler:
-    return Sampler("naive", distribution, question, ONE, cumulative=np.empty(0), planes=0)
+def naive(problem: Problem) -> Sampler:
+    return Sampler(Method.NAIVE, problem, ONE, cumulative=np.empty(0), planes=0)

@@ -9,9 +9,9 @@ import numpy as np
 
 from dnfcount.model.arrays import Floats, Ints
 from dnfcount.model.builds import fastest_build
-from dnfcount.model.distribution import Distribution
 from dnfcount.model.magnitudes import Interval
-from dnfcount.preparing.bounds import Question
+from dnfcount.model.options import Method
+from dnfcount.preparing.problem import Problem
 
 scan = fastest_build("dnfcount.sampling.scan")
 LANES: int = scan.LANES
@@ -22,17 +22,16 @@ class Sampler:
 
     def __init__(
         self,
-        name: str,
-        distribution: Distribution,
-        question: Question,
+        name: Method,
+        problem: Problem,
         scale: Decimal,
         cumulative: Floats,
         planes: int,
     ) -> None:
-        core = question.core
-        self.name, self.question = name, question
+        core, distribution = problem.core, problem.distribution
+        self.name, self.problem = name, problem
         self.zero_or_one = planes == 0
-        self.range = question.factor * scale
+        self.range = problem.factor * scale
         # Random numbers have 63 bits, and the error that leaves is relative to the range.
         size = len(core.logs) + len(core.variables)
         self.granularity = self.range * Decimal(size * 2.0**-62)
@@ -43,22 +42,22 @@ class Sampler:
         bits_per_literal = max(-float(core.logs.sum()) / len(core.literals), 0.5)
         depth = max(2, round(11.5 / bits_per_literal))
         arrays = core.literals, core.offsets, core.stages, limits, cumulative
-        self.blocks = Blocks((*arrays, depth, planes), question.complement)
+        self.blocks = Blocks((*arrays, depth, planes), problem.complement)
 
     def value(self, mean: float) -> Decimal:
         """The probability asked for, were this the mean score."""
-        return self.question.base + self.range * Decimal(mean)
+        return self.problem.base + self.range * Decimal(mean)
 
     def mean(self, value: Decimal) -> float:
-        return min(1.0, max(1e-150, float((value - self.question.base) / self.range)))
+        return min(1.0, max(1e-150, float((value - self.problem.base) / self.range)))
 
     def bounds(self, low_mean: float, high_mean: float) -> Interval:
         """Bounds on the probability, from bounds on the mean score."""
-        question = self.question
-        lower = self.value(low_mean) * (1 - question.margin) - self.granularity
-        upper = self.value(high_mean) + question.factor * question.core.tail
-        upper = upper * (1 + question.margin) + self.granularity
-        return Interval(question.free.clip(lower), question.free.clip(upper))
+        problem = self.problem
+        lower = self.value(low_mean) * (1 - problem.margin) - self.granularity
+        upper = self.value(high_mean) + problem.factor * problem.core.omitted
+        upper = upper * (1 + problem.margin) + self.granularity
+        return Interval(problem.free.clip(lower), problem.free.clip(upper))
 
 
 class Blocks:

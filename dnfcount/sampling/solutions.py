@@ -11,19 +11,18 @@ from typing import Any
 
 import numpy as np
 
+from dnfcount.model import costs
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control, Progress
-from dnfcount.model.distribution import Distribution
-from dnfcount.preparing.bounds import Question
-from dnfcount.sampling.batches import THREAD_TASK_WORK
+from dnfcount.preparing.problem import Problem
 from dnfcount.sampling.karp_luby import karp_luby
 from dnfcount.sampling.naive import naive
 from dnfcount.sampling.sampler import Blocks
 
 
-def rejection_sampler(distribution: Distribution, question: Question) -> Blocks:
+def rejection_sampler(problem: Problem) -> Blocks:
     """Whichever sampler keeps more lanes: at least one in as many as there are clauses."""
-    return (karp_luby if question.weight < 1 else naive)(distribution, question).blocks
+    return (karp_luby if problem.weight < 1 else naive)(problem).blocks
 
 
 def packed_solutions(blocks: Blocks, seed: int, control: Control) -> Generator[Ints, None, None]:
@@ -43,7 +42,7 @@ def count_true(blocks: Blocks, seed: int, wanted: int, control: Control) -> tupl
 
 
 def _draw(blocks: Blocks, output: str, seed: int, control: Control) -> Generator[Any, None, None]:
-    most = max(1, THREAD_TASK_WORK // blocks.most_work)
+    most = max(1, costs.THREAD_TASK // blocks.most_work)
     next_block = 0
 
     def tasks() -> Iterator[tuple[int, int]]:

@@ -14,7 +14,7 @@ from dnfcount.errors import UnfinishedError
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.magnitudes import fraction
-from dnfcount.preparing.survey import Core
+from dnfcount.preparing.core import Core
 
 SURE_TERMS = 1 << 27  # a sum known to have no more is always finished
 TRIAL_TERMS = 1 << 20  # any other is given this many, in case contradictions prune it
@@ -28,7 +28,7 @@ def inclusion_exclusion(core: Core, distribution: Distribution, control: Control
         return Fraction(core.constant)
     refusal = UnfinishedError(
         f"inclusion-exclusion on {len(core.logs):,} clauses has up to 2^{len(core.logs)} terms: "
-        "use --method auto"
+        "use the method auto"
     )
     if len(core.logs) * len(core.variables) > MAX_CELLS or len(core.literals) > TRIAL_TERMS:
         raise refusal

@@ -8,7 +8,8 @@ from functools import partial
 from dnfcount.errors import UnfinishedError
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.magnitudes import fraction, product
-from dnfcount.preparing.survey import Core, Survey
+from dnfcount.preparing.core import Core, extract_core
+from dnfcount.preparing.weighing import Weighed
 from dnfcount.solving.circuit import Circuit
 from dnfcount.solving.decomposition import decompose
 from dnfcount.solving.split import Splitter, pack
@@ -29,7 +30,7 @@ class Race:
     """
 
     def __init__(
-        self, survey: Survey, memory: int, control: Control, budgeted: bool, slopes: bool = False
+        self, survey: Weighed, memory: int, control: Control, budgeted: bool, slopes: bool = False
     ) -> None:
         self.parts: list[Circuit] = []
         self.core: Core | None = None
@@ -53,7 +54,7 @@ class Race:
     def finish(self) -> None:
         """Run without a budget."""
         if not self.run():
-            raise UnfinishedError(f"no exact answer fits in --memory {self._memory} MB")
+            raise UnfinishedError(f"no exact answer fits in {self._memory} MB of memory")
 
     def close(self) -> None:
         self._steps.close()
@@ -78,7 +79,7 @@ class Race:
         yield _LITERAL_WORK * size + distribution.exact_work(size)
         if self._budgeted and self._free_bytes(size + distribution.formula.clauses) <= 0:
             return False
-        core = self.core = self._survey.core()
+        core = self.core = extract_core(self._survey, self._control)
         if core.constant is not None:
             return True
         if (memory := self._free_bytes(len(core.literals) + len(core.logs))) <= 0:

@@ -1,21 +1,24 @@
-"""Bounds that need no sampling, and the map from the core's probability to the one asked for."""
+"""The reduced problem that every method solves, with the bounds that need no counting."""
 
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
+from dnfcount.model.distribution import Distribution
 from dnfcount.model.magnitudes import ONE, ZERO, Interval, power_of_two
-from dnfcount.preparing.survey import Core, Survey
+from dnfcount.preparing.core import Core
 from dnfcount.preparing.union import NEARLY_CERTAIN, Union, one_minus
+from dnfcount.preparing.weighing import Weighed
 
 
-class Question(NamedTuple):
-    """The probability asked for is `base + factor * P(core)`, plus at most `factor * core.tail`.
+class Problem(NamedTuple):
+    """The probability asked for is `base + factor * P(core)`, to within `factor * core.omitted`.
 
     For a complement, read P(not core). Nothing is ever subtracted from an estimate.
     """
 
+    distribution: Distribution
     core: Core
     complement: bool
     base: Decimal
@@ -25,32 +28,33 @@ class Question(NamedTuple):
     margin: Decimal  # bounds the relative error of all that was computed in doubles
 
 
-def pose(survey: Survey, core: Core, complement: bool = False) -> Question:
-    factor = power_of_two(survey.log_factor)
-    base = one_minus(survey.log_factor) if complement else ZERO
-    size = len(core.logs) + len(core.variables) + len(survey.common) + abs(survey.log_factor) + 64
-    margin = Decimal(2.0**-44 * (size + (abs(survey.heaviest) if len(core.logs) else 0)))
+def simplify(weighed: Weighed, core: Core, complement: bool = False) -> Problem:
+    heaviest, log_factor = weighed.heaviest, weighed.log_factor
+    factor = power_of_two(log_factor)
+    base = one_minus(log_factor) if complement else ZERO
+    size = len(core.logs) + len(core.variables) + len(weighed.common) + abs(log_factor) + 64
+    margin = Decimal(2.0**-44 * (size + (abs(heaviest) if len(core.logs) else 0)))
     if core.constant is None:
-        relative = core.logs - survey.heaviest
-        weight = power_of_two(survey.heaviest) * Decimal(np.exp2(relative, out=relative).sum())
+        relative = core.logs - heaviest
+        weight = power_of_two(heaviest) * Decimal(np.exp2(relative, out=relative).sum())
         del relative
-        inner = (_of_complement if complement else _of_core)(survey.heaviest, core, weight, margin)
+        inner = (_of_complement if complement else _of_core)(heaviest, core, weight, margin)
     else:
         weight = Decimal(core.constant)
         inner = Interval(*[Decimal(core.constant != complement)] * 2)
-    lower = (base + factor * inner.lower) * (1 - margin)
-    upper = (base + factor * inner.upper) * (1 + margin)
-    if complement and len(survey.common):
-        upper -= Decimal(NEARLY_CERTAIN)  # what `base` may have lost
+    # A `base` too small for a double has lost its digits, and may be off either way.
+    lost = Decimal(-NEARLY_CERTAIN) if complement and len(weighed.common) else ZERO
+    lower = (max(ZERO, base - lost) + factor * inner.lower) * (1 - margin)
+    upper = (base + lost + factor * inner.upper) * (1 + margin)
     free = Interval(lower, min(ONE, upper))
-    return Question(core, complement, base, factor, weight, free, margin)
+    return Problem(weighed.distribution, core, complement, base, factor, weight, free, margin)
 
 
 def _of_core(heaviest: float, core: Core, weight: Decimal, margin: Decimal) -> Interval:
     """Disjoint clauses are independent. In a unate formula all are positively correlated."""
     lower = Union(heaviest).add(core.logs[core.disjoint]).probability()
     upper = Union(heaviest).add(core.logs).probability() if core.unate else weight
-    return Interval(max(lower, power_of_two(heaviest)), min(ONE, upper + core.tail))
+    return Interval(max(lower, power_of_two(heaviest)), min(ONE, upper + core.omitted))
 
 
 def _of_complement(heaviest: float, core: Core, weight: Decimal, margin: Decimal) -> Interval:

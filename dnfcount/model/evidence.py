@@ -1,0 +1,95 @@
+"""Evidence as a caller gives it, and the variables that it stands for in a formula."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from dnfcount.errors import InputError
+from dnfcount.model.formula import Formula
+
+Evidence: TypeAlias = str | Iterable[int | str] | Mapping[int, bool] | Mapping[str, bool]
+
+_NUMBER = re.compile(r"[+-]?[0-9]{1,20}")
+_NEGATIONS = ("-", "~", "!", "/")
+
+
+class Observation(NamedTuple):
+    """An int is a literal. Text holds names or literals, apart by commas."""
+
+    subject: int | str
+    value: bool = True
+
+    def __str__(self) -> str:
+        if isinstance(self.subject, int):
+            return str(self.subject if self.value else -self.subject)
+        return "-" * (not self.value) + re.sub(r"\s*,\s*", ",", self.subject)
+
+
+def observations(given: object) -> tuple[Observation, ...]:
+    """Checks the shape of the evidence. Only a formula can say whether its names exist."""
+    if isinstance(given, str):
+        given = [given] if given else []
+    if not isinstance(given, Iterable):
+        raise ValueError("a list of literals or names, or a mapping from them to truth values")
+    pairs = given.items() if hasattr(given, "items") else ((item, True) for item in given)
+    return tuple(_observation(subject, value) for subject, value in pairs)
+
+
+def _observation(subject: object, value: object) -> Observation:
+    if isinstance(subject, Observation):
+        return subject
+    if not isinstance(value, Integral | np.bool_) or int(value) not in (0, 1):
+        raise ValueError("a mapping from literals or names to True or False")
+    if isinstance(subject, str) and subject.strip():
+        return Observation(subject.strip(), bool(value))
+    if isinstance(subject, Integral) and not isinstance(subject, bool) and subject:
+        return Observation(int(subject), bool(value))
+    raise ValueError("made of nonzero literals and names")
+
+
+class Names:
+    """Finds the literal that a user means. A name comes before a variable's number."""
+
+    def __init__(self, formula: Formula) -> None:
+        self._formula = formula
+        self._variables: dict[str, list[int]] = {}
+        for variable, name in formula.names.items():
+            self._variables.setdefault(name, []).append(variable)
+        self._most_commas = max((name.count(",") for name in self._variables), default=0)
+
+    def literals(self, observation: Observation) -> Iterator[tuple[int | str, int]]:
+        """Each term of the observation, with the literal that it makes true."""
+        subject, value = observation
+        for term in [subject] if isinstance(subject, int) else self._terms(subject):
+            yield term, self.literal(term) * (1 if value else -1)
+
+    def literal(self, term: int | str, role: str = "given") -> int:
+        formula = self._formula
+        found = self._named(term) if isinstance(term, str) else [term]
+        if not found and formula.numbered and _NUMBER.fullmatch(str(term)):
+            found = [int(term)]
+        if len(found) > 1:
+            problem = f"names variables {abs(found[0])} and {abs(found[1])}, give a number instead"
+        elif not found or not 0 < abs(found[0]) <= formula.variables:
+            problem = f"is none of the {formula.variables} variables or their names"
+        else:
+            return found[0]
+        raise InputError(formula.about(f"{role} {str(term)!r} {problem}"))
+
+    def _named(self, term: str) -> list[int]:
+        if term not in self._variables and term.startswith(_NEGATIONS):
+            return [-variable for variable in self._variables.get(term[1:], [])]
+        return self._variables.get(term, [])
+
+    def _terms(self, text: str) -> Iterator[str]:
+        """Cuts the text at each comma that is not part of a name."""
+        pieces, start = text.split(","), 0
+        while start < len(pieces):
+            end = min(len(pieces), start + 1 + self._most_commas)
+            while end > start + 1 and not self._named(",".join(pieces[start:end]).strip()):
+                end -= 1
+            yield ",".join(pieces[start:end]).strip()
+            start = end
