@@ -12,12 +12,12 @@ from dnfcount.model.magnitudes import (
     ONE,
     ZERO,
     Interval,
-    Number,
     outward,
     power_of_two,
     rounded,
     wide_arithmetic,
 )
+from dnfcount.model.number import Number
 from dnfcount.model.result import Result
 from dnfcount.preparing.weighing import Weighed
 

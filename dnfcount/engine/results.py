@@ -9,7 +9,8 @@ from dnfcount.engine.outcome import Estimated, Exact, Outcome, Stopped
 from dnfcount.errors import InterruptError
 from dnfcount.model.control import Control
 from dnfcount.model.distribution import Distribution
-from dnfcount.model.magnitudes import ONE, Interval, Number, logarithm, outward, product, rounded
+from dnfcount.model.magnitudes import ONE, Interval, logarithm, outward, product, rounded
+from dnfcount.model.number import Number
 from dnfcount.model.options import Options
 from dnfcount.model.result import Result
 from dnfcount.preparing.weighing import weigh
@@ -55,6 +56,7 @@ def result_of(
         outcome = outcome.known
     result = replace(
         unanswered(formula.file, options, "partial" if error else "ok", error),
+        key=formula.key,
         weighted=formula.weights is not None,
         projected=formula.shown is not None,
         variables=formula.variables,

@@ -8,7 +8,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 from fractions import Fraction
 from functools import cache
 from numbers import Rational
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 ZERO, ONE = Decimal(0), Decimal(1)
 _SHORT_BITS = 4096  # past this, Python's own conversions and gcd, being quadratic, start to show
@@ -28,30 +28,6 @@ class Ratio(NamedTuple):
 
     numerator: int
     denominator: int
-
-
-def _mixing(name: str) -> Callable[[Decimal, Any], Any]:
-    def operate(self: Decimal, other: Any) -> Any:
-        kind = (
-            float
-            if isinstance(other, float)
-            else Fraction
-            if isinstance(other, Fraction)
-            else Decimal
-        )
-        return getattr(kind(self), name)(other)
-
-    return operate
-
-
-class Number(Decimal):
-    """A Decimal for users: arithmetic with a float or a Fraction gives one of those."""
-
-    __slots__ = ()
-    __add__, __radd__ = _mixing("__add__"), _mixing("__radd__")
-    __sub__, __rsub__ = _mixing("__sub__"), _mixing("__rsub__")
-    __mul__, __rmul__ = _mixing("__mul__"), _mixing("__rmul__")
-    __truediv__, __rtruediv__ = _mixing("__truediv__"), _mixing("__rtruediv__")
 
 
 @cache

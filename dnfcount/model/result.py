@@ -1,20 +1,27 @@
 """The answer to a count."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from fractions import Fraction
 from typing import Literal
 
+from dnfcount.model.magnitudes import rounded
+from dnfcount.model.number import LongInt, as_float, printable
+
 _REPORT_ONLY = {"column": False}
+_MAGNITUDES = ("count", "probability", "lower", "upper", "above")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Result:
+class Result(Mapping[str, object]):
     """One formula's answer. The attributes are the JSON fields, as numbers.
 
     `count`, `lower` and `upper` are ints when exact and unweighted. Other counts and probabilities
     are Decimals, so that 1e-5000 survives, of a kind that mixes with floats in arithmetic.
     Whatever is unknown or does not apply is None.
+
+    As a mapping it is a row for a table such as pandas': the same fields, with floats for numbers.
     """
 
     file: str | None = None
@@ -42,6 +49,7 @@ class Result:
     complement: bool
     above: Decimal | None
     verdict: Literal["yes", "no", "too close"] | None = None
+    key: str | None = None  # which formula of its file this is, if there are several
 
     reason: str | None = field(default=None, metadata=_REPORT_ONLY)  # why this method ran
     opposite: Decimal | None = field(default=None, metadata=_REPORT_ONLY)  # exact 1 - probability
@@ -53,9 +61,37 @@ class Result:
     rare_event: Decimal | None = field(default=None, metadata=_REPORT_ONLY)
     min_cut_bound: Decimal | None = field(default=None, metadata=_REPORT_ONLY)
 
+    def __post_init__(self) -> None:
+        if not self.exact:
+            return
+        object.__setattr__(self, "fraction", printable(self.fraction))
+        if isinstance(count := printable(self.count), LongInt):
+            for name in ("count", "lower", "upper"):
+                object.__setattr__(self, name, count)
+
+    def __getitem__(self, name: str) -> object:
+        if name not in COLUMNS:
+            raise KeyError(name)
+        value = getattr(self, name)
+        return as_float(rounded(value, 20)) if name in _MAGNITUDES and value is not None else value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COLUMNS)
+
+    def __len__(self) -> int:
+        return len(COLUMNS)
+
     def __repr__(self) -> str:
-        """Without the count, which may have more digits than Python will print."""
-        return f"<Result: {self.status}, probability {self.probability}, by {self.method}>"
+        """A long count is abridged, so that a notebook can show any result."""
+        count = rounded(self.count, 20) if isinstance(self.count, LongInt) else self.count
+        facts = [self.status if self.key is None else f"{self.key!r} {self.status}"]
+        if self.verdict:
+            facts.append(f"above {self.above}: {self.verdict}")
+        if count is not None:
+            facts += [f"count {count}", f"probability {self.probability}"]
+        elif self.lower is not None:
+            facts.append(f"count from {self.lower} to {self.upper}")
+        return f"<Result: {', '.join(facts)}, {'exact ' * self.exact}by {self.method}>"
 
 
 COLUMNS = tuple(item.name for item in fields(Result) if item.metadata.get("column", True))
