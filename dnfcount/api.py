@@ -5,6 +5,7 @@ caller that has its own deadline, cancel flag or cluster passes a `control`, whi
 for `watch`, `jobs` and `timeout`.
 """
 
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from dnfcount.engine.count import count as count_outcome
@@ -66,6 +67,17 @@ def exact(
     """The exact count or, past `timeout` seconds or `memory` megabytes, certain bounds."""
     options = exact_options(keywords)
     return _count(formula, options, control or _control(options, watch))
+
+
+def count_each(formulas: Sequence[Formula], options: Options, control: Control) -> Iterator[Result]:
+    """Count a run of formulas under checked options, lazily and in order.
+
+    The first is on `control`'s clock, and each later one has the whole timeout to itself. An error
+    is raised in its formula's turn, after the results before it.
+    """
+    for formula in formulas:
+        yield _count(formula, options, control)
+        control = control.restarted()
 
 
 def info(

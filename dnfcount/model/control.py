@@ -92,6 +92,12 @@ class Control:
         other._watch = watch
         return other
 
+    def restarted(self, spent: float = 0) -> "Control":
+        """The same limits on a new clock, which starts at `spent` seconds."""
+        other = Control(self.jobs, self.timeout, self._cancel, self._watch, self.cluster)
+        other._start -= spent
+        return other
+
     def show(self, progress: Progress) -> None:
         if self._watch:
             self._watch(progress)
