@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING
 from dnfcount.errors import DnfError, InputError, OptionError, UnfinishedError
 
 if TYPE_CHECKING:
-    from dnfcount.api import estimate, exact, importance, info, read, sample, sample_batches
+    from dnfcount.api import (
+        estimate,
+        exact,
+        importance,
+        info,
+        read,
+        read_all,
+        sample,
+        sample_batches,
+    )
     from dnfcount.engine.info import Info
     from dnfcount.engine.ranking import Ranking
     from dnfcount.model.control import Progress
@@ -35,6 +44,7 @@ __all__ = [
     "importance",
     "info",
     "read",
+    "read_all",
     "sample",
     "sample_batches",
 ]

@@ -5,6 +5,7 @@ caller that has its own deadline, cancel flag or cluster passes a `control`, whi
 for `watch`, `jobs` and `timeout`.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from dnfcount.engine.count import count as count_outcome
@@ -27,8 +28,10 @@ from dnfcount.model.options import (
     available_cores,
     exact_options,
 )
+from dnfcount.model.read_options import Keyed, ReadKeywords, ReadOptions
 from dnfcount.model.result import Result
-from dnfcount.reading.source import Source, read_source
+from dnfcount.reading.formulas import read_formula, read_formulas
+from dnfcount.reading.source import Source
 
 if TYPE_CHECKING:
     from dnfcount.engine.info import Info
@@ -36,9 +39,23 @@ if TYPE_CHECKING:
     from dnfcount.engine.sample import Solutions
 
 
-def read(source: Source, *, control: Control | None = None) -> Formula:
-    """Read a path or a binary stream, plain or compressed. Raises InputError with the line."""
-    return read_source(source, control or Control(available_cores()))
+def read(
+    source: Source | Keyed, *, control: Control | None = None, **keywords: Unpack[ReadKeywords]
+) -> Formula:
+    """The formula in a path or binary stream, plain or compressed, or in a DataFrame of rows.
+
+    If there are several, `key` chooses. Raises InputError with the line.
+    """
+    options = checked(ReadOptions, keywords, ReadKeywords)
+    return read_formula(source, options, control or Control(available_cores()))
+
+
+def read_all(
+    source: Source | Keyed, *, control: Control | None = None, **keywords: Unpack[ReadKeywords]
+) -> Sequence[Formula]:
+    """As `read`, but all the formulas, in order. Each has its `key`, if there are several."""
+    options = checked(ReadOptions, keywords, ReadKeywords)
+    return read_formulas(source, options, control or Control(available_cores()))
 
 
 def estimate(

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import dnfcount
 from dnfcount.model.control import Control
-from dnfcount.reading.dimacs import parse
-from dnfcount.reading.source import pieces
+from dnfcount.model.read_options import ReadOptions
+from dnfcount.reading.dimacs import parse, pieces
 
 HERE = Path(__file__).parent
 SEEDS = [path.read_bytes() for path in sorted((HERE.parent / "samples").glob("*.dnf"))]
@@ -39,7 +39,7 @@ def mutated(rng):
 
 def outcome(text, piece_size):
     try:
-        return parse("fuzz", pieces(io.BytesIO(text), piece_size), 0, Control())
+        return parse("fuzz", pieces(io.BytesIO(text), piece_size), 0, ReadOptions(), Control())
     except dnfcount.InputError:
         return None
 

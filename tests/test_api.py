@@ -45,7 +45,7 @@ def test_arrays_are_copied_and_floats_mean_their_decimals():
     [
         {"clauses": [[1, 0]]},
         {"clauses": [[1.5]]},
-        {"clauses": [["1"]]},
+        {"clauses": [["a", 1.5]]},
         {"clauses": [[True]]},
         {"clauses": [[2**31]]},
         {"clauses": [[2**70]]},

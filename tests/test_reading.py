@@ -13,7 +13,8 @@ import pytest
 
 import dnfcount
 from dnfcount.model.control import Control
-from dnfcount.reading import dimacs, source
+from dnfcount.model.read_options import ReadOptions
+from dnfcount.reading import dimacs
 from tests import fuzzing
 from tests.shell import SAMPLES
 from tests.truth import close, random_case, uniform_clauses
@@ -22,10 +23,10 @@ CASES = json.loads((Path(__file__).parent / "cases.json").read_text())
 TEXTBOOK = b"p dnf 4 3\n1 -2 3 4 0\n2 3 0\n1 -4 0\n"
 
 
-def read(text):
+def read(text, name="FILE", **options):
     stream = io.BytesIO(text.encode() if isinstance(text, str) else text)
-    stream.name = "FILE"
-    return dnfcount.read(stream)
+    stream.name = name
+    return dnfcount.read(stream, **options)
 
 
 def exact_count(formula):
@@ -33,16 +34,16 @@ def exact_count(formula):
     return result.fraction if result.weighted else result.count
 
 
-def refusal(text):
+def refusal(text, name="FILE"):
     with pytest.raises(dnfcount.InputError) as caught:
-        read(text)
+        read(text, name)
     return str(caught.value)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_format_case(case):
     if "message" in case:
-        assert refusal(case["text"]) == case["message"]
+        assert refusal(case["text"], case.get("file", "FILE")) == case["message"]
         return
     formula, truth = read(case["text"]), Fraction(case["count"])
     assert exact_count(formula) == truth
@@ -76,9 +77,9 @@ def layout(case, rng):
         directives.append(line(*start, literal, rng.choice(forms), *rng.choice([[], [0]])))
     for variable in case.shown or ():
         directives.append(line(*rng.choice([["c", "ind"], ["c", "p", "show"]]), variable, 0))
-    lines = [line("p", "dnf", case.variables, rng.choice([0, len(case.clauses)])), ""]
+    lines = [line("p", "dnf", case.variables, len(case.clauses)), ""]
     for literal in (literal for clause in case.clauses for literal in [*clause, 0]):
-        lines[-1] += format(literal, rng.choice(["d", "d", "d", "+d", "012d"])) + blank()
+        lines[-1] += format(literal, rng.choice(["d", "d", "d", "+d"])) + blank()
         if rng.random() < 0.3:
             lines[-1] = lines[-1].rstrip() + rng.choice(["", "", " c note 3 0", "# note"])
             lines.append("")
@@ -89,7 +90,9 @@ def layout(case, rng):
 
 
 def in_pieces(text, size):
-    return dimacs.parse("FILE", source.pieces(io.BytesIO(text), size), len(text), Control())
+    return dimacs.parse(
+        "FILE", dimacs.pieces(io.BytesIO(text), size), len(text), ReadOptions(), Control()
+    )
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -108,7 +111,7 @@ def test_any_layout_cut_anywhere_reads_the_same(seed):
 
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
 def test_an_error_names_its_line_wherever_the_text_is_cut(ending):
-    text = ending.join([b"p dnf 9 0", b"", b"1 2 0", b"c note", b"3 0 4 0", b"5 10 0"])
+    text = ending.join([b"p dnf 9 4", b"", b"1 2 0", b"c note", b"3 0 4 0", b"5 10 0"])
     for size in range(1, len(text)):
         with pytest.raises(dnfcount.InputError, match="FILE:6: variable 10 is past the 9"):
             in_pieces(text, size)
@@ -122,10 +125,10 @@ def test_literals_of_every_length():
 def test_one_long_line_is_read_in_bounded_pieces_on_threads(monkeypatch):
     clauses = uniform_clauses(1, 5000, 20_000, 5)
     text = " ".join(str(literal) for clause in clauses for literal in [*clause, 0]).encode()
-    parts = list(source.pieces(io.BytesIO(text), 4096))
+    parts = list(dimacs.pieces(io.BytesIO(text), 4096))
     assert max(map(len, parts)) < 4200
     monkeypatch.setattr(dimacs, "THREADS_FROM_BYTES", 0)
-    formula = dimacs.parse("FILE", parts, 0, Control(jobs=2))
+    formula = dimacs.parse("FILE", parts, 0, ReadOptions(), Control(jobs=2))
     assert formula.literals.reshape(-1, 5).tolist() == clauses
 
 
@@ -205,8 +208,7 @@ def test_refused_with_the_cause(text, words):
 
 
 def test_an_endless_line_is_refused(monkeypatch):
-    for module in (dimacs, source):
-        monkeypatch.setattr(module, "MAX_LINE", 1000)
+    monkeypatch.setattr(dimacs, "MAX_LINE", 1000)
     with pytest.raises(dnfcount.InputError, match="FILE:2: a line is past 1,000 bytes"):
         in_pieces(b"1 0\nc " + b"x" * 9000 + b"\n2 0\n", 100)
 

@@ -5,13 +5,18 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from dnfcount.errors import InputError
 from dnfcount.model.arrays import Ints
-from dnfcount.model.weights import Weights, make_weights
+from dnfcount.model.weights import Weights
+
+if TYPE_CHECKING:
+    from dnfcount.model.building.probabilities import ProbabilityTable
+    from dnfcount.model.groups import Groups
+    from dnfcount.model.read_options import Keyed
 
 MAX_VARIABLES = 10**9
 MAX_SIZE = 2 * 10**9  # literals and clauses together
@@ -35,34 +40,91 @@ class Formula:
     file: str | None = None
     key: str | None = None  # which formula of its file this is, if there are several
     numbered: bool = True  # False if its author knows the variables by name alone
+    groups: "Groups | None" = None  # if some variables are helpers for mutually exclusive events
+    error_factors: Mapping[int, float] = field(default_factory=dict)  # of uncertain weights
     largest: int = field(init=False)  # the highest variable in any clause
 
     def __post_init__(self) -> None:
-        """Kernels check no bounds, so every way of making a formula passes through here."""
+        """Kernels check no bounds, so whatever a caller hands in is checked here."""
         literals, offsets = self.literals, self.offsets
-        for array in (literals, offsets):
-            if array.dtype != np.int32 or array.ndim != 1 or not array.flags.c_contiguous:
-                raise InputError("literals and offsets must be flat int32 arrays")
+        for array in (literals, offsets, *([] if self.shown is None else [self.shown])):
+            if not _is_flat(array):
+                raise InputError("literals, offsets and shown must be flat int32 arrays, unmasked")
             array.flags.writeable = False
         ends = offsets[:1].tolist() + offsets[-1:].tolist()
         if ends != [0, len(literals)] or (offsets[1:] < offsets[:-1]).any():
             raise InputError("offsets must rise from 0 to the number of literals")
-        if len(literals) + self.clauses > MAX_SIZE or not 0 <= self.variables <= MAX_VARIABLES:
+        counted = isinstance(self.variables, Integral) and 0 <= self.variables <= MAX_VARIABLES
+        if len(literals) + self.clauses > MAX_SIZE or not counted:
             raise InputError(
                 f"a formula has 0 to {MAX_VARIABLES:,} variables, "
                 f"and at most {MAX_SIZE:,} literals and clauses"
             )
-        object.__setattr__(self, "largest", _largest(literals))
+        vars(self).update(variables=int(self.variables), largest=largest_variable(literals))
         if self.largest > self.variables:
             raise InputError(f"variable {self.largest} is past the {self.variables} declared")
+        if np.count_nonzero(literals) < len(literals):
+            raise InputError("a literal is never 0: the offsets say where clauses end")
+        self._check_variables()
+
+    def _check_variables(self) -> None:
+        weights, last = self.weights, self.variables
+        if weights is not None and not (isinstance(weights, Weights) and weights.well_formed):
+            raise InputError("weights must be another formula's: use Formula.from_clauses")
+        for what, some in (("shown", self.shown), ("weights", weights and weights.variables)):
+            if some is not None and (np.diff(some, prepend=0, append=last + 1) <= 0).any():
+                raise InputError(f"the variables of {what} must rise, and be from 1 to {last}")
+        if not isinstance(self.names, Mapping) or not all(
+            isinstance(variable, int) and 0 < variable <= last and isinstance(name, str)
+            for variable, name in self.names.items()
+        ):
+            raise InputError(f"names must map variables from 1 to {last} to strings")
+
+    @classmethod
+    def unchecked(
+        cls,
+        literals: Ints,
+        offsets: Ints,
+        variables: int,
+        weights: Weights | None,
+        names: Mapping[int, str],
+        file: str | None,
+        key: str | None,
+        largest: int,
+        error_factors: Mapping[int, float],
+    ) -> "Formula":
+        """A formula of names, for a reader that has checked all of a file's arrays at once."""
+        formula = object.__new__(cls)
+        vars(formula).update(
+            literals=literals,
+            offsets=offsets,
+            variables=variables,
+            weights=weights,
+            names=names,
+            file=file,
+            key=key,
+            numbered=False,
+            largest=largest,
+            error_factors=error_factors,
+        )
+        return formula
 
     @property
     def clauses(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def defaulted(self) -> int:
+        """How many of the variables counted over took the default weight; 0 if unweighted."""
+        if not self.weights:
+            return 0
+        if self.shown is None:
+            return self.variables - len(self.weights.variables)
+        return int(np.count_nonzero(~self.weights.find(self.shown)[1]))
+
     def about(self, message: str) -> str:
-        """A message that names the file, if there is one."""
-        return f"{self.file}: {message}" if self.file else message
+        """A message that names the file and the key, where there are any."""
+        return ": ".join(filter(None, (self.file, self.key, message)))
 
     def __repr__(self) -> str:
         kind = "weighted " if self.weights else ""
@@ -71,76 +133,34 @@ class Formula:
     @classmethod
     def from_clauses(
         cls,
-        clauses: Iterable[Iterable[int]] | Ints,
+        clauses: Iterable[Iterable[int | str]] | Ints,
         variables: int | None = None,
-        weights: Mapping[int, Weight] | Iterable[Weight] | None = None,
+        weights: "Keyed | Iterable[Weight] | None" = None,
         *,
-        probabilities: bool = True,
-        shown: Iterable[int] | None = None,
+        probabilities: "bool | Keyed | ProbabilityTable" = True,
+        shown: Iterable[int | str] | None = None,
         names: Mapping[int, str] | None = None,
     ) -> "Formula":
-        """Build a formula from lists of nonzero literals, or an array with a clause a row.
+        """Build a formula from lists of literals or names, or an array with a clause a row.
 
         `weights` maps literals to weights, or lists those of variables 1, 2, and so on. They mean
         what `w` lines do or, with `probabilities=False`, what `c p weight` lines do. A float
         stands for its shortest decimal, so 0.1 is one tenth. `variables` defaults to the highest
         one mentioned.
+
+        A name is negated by a leading -, ~, ! or /. Give the probabilities of names, as either
+        `weights` or `probabilities`, in a mapping, a Series or a DataFrame.
         """
-        try:
-            literals, widths = _flatten(clauses)
-            table = _weights_from(weights, probabilities)
-            kept = None if shown is None else np.unique(_literals(list(shown), "shown"))
-            names = dict(names or {})
-        except TypeError as problem:
-            raise InputError(f"clauses, weights or shown of the wrong shape: {problem}") from None
-        named = _literals(list(names), "names")
-        others = np.concatenate([named, *([] if kept is None else [kept])])
-        if (others < 0).any() or not all(isinstance(name, str) for name in names.values()):
-            raise InputError("shown and names take positive variables, and names are strings")
-        highest = max(_largest(literals), _largest(others), table.variables[-1] if table else 0)
-        if variables is None:
-            variables = highest
-        if not isinstance(variables, Integral) or variables < highest:
-            raise InputError(f"variables is {variables!r}, but must be a whole {highest} or more")
-        offsets = np.concatenate([[0], np.cumsum(widths)]).astype(np.int32)
-        return cls(literals, offsets, int(variables), table, kept, names)
+        from dnfcount.model.building.objects import build
+
+        return build(clauses, variables, weights, probabilities, shown, names)
 
 
-def _largest(literals: Ints) -> int:
+def largest_variable(literals: Ints) -> int:
     return max(int(literals.max(initial=0)), -int(literals.min(initial=0)))
 
 
-def _literals(values: Any, what: str) -> Ints:
-    """A checked int32 copy."""
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise InputError(f"{what}: literals must be integers") from None
-    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-        raise InputError(f"{what}: literals must be integers of at most {MAX_VARIABLES:,}")
-    if not array.all() or _largest(array) > MAX_VARIABLES:
-        raise InputError(f"{what}: a variable is from 1 to {MAX_VARIABLES:,}, and never 0")
-    return array.astype(np.int32)
-
-
-def _flatten(clauses: Iterable[Iterable[int]] | Ints) -> tuple[Ints, Ints]:
-    """The literals and the clause widths."""
-    if isinstance(clauses, np.ndarray) and clauses.ndim == 2:
-        return _literals(clauses.ravel(), "clauses"), np.full(len(clauses), clauses.shape[1])
-    lists = [list(clause) for clause in clauses]
-    flat = [literal for clause in lists for literal in clause]
-    return _literals(flat, "clauses"), np.array([len(clause) for clause in lists], np.int64)
-
-
-def _weights_from(
-    weights: Mapping[int, Weight] | Iterable[Weight] | None, probabilities: bool
-) -> Weights | None:
-    if weights is None:
-        return None
-    table = weights if isinstance(weights, Mapping) else dict(enumerate(weights, 1))
-    if not table:
-        return None
-    literals = _literals(list(table), "weights")
-    text = "".join(f"{value!s}".replace("\n", " ") + "\n" for value in table.values())
-    encoded = text.encode(errors="replace")
-    return make_weights(literals, encoded, probabilities, lambda at: f"literal {literals[at]}")
+def _is_flat(array: object) -> bool:
+    if not isinstance(array, np.ndarray) or hasattr(array, "mask"):
+        return False
+    return bool(array.dtype == np.int32 and array.ndim == 1 and array.flags.c_contiguous)

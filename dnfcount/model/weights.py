@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from dnfcount.model.magnitudes import logarithm, wide_arithmetic
 MAX_CHARACTERS = 4000
 MAX_EXPONENT = 100_000
 SUM_TOLERANCE = 1e-12  # lets through a program's printout of p and 1 - p in doubles
+_LEAST_SHARE = 1e-290  # a smaller quotient of doubles may have lost digits
 _NUMBER = r"([+-]?)(?:(\d+)/(\d+)|((?:\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?))"
 
 
@@ -30,6 +31,12 @@ class Weights(NamedTuple):
     text: bytes
     starts: Ints
 
+    @property
+    def well_formed(self) -> bool:
+        size = len(self.variables)
+        sums_fit = self.log_sums is None or self.log_sums.shape == (size,)
+        return size > 0 and sums_fit and self.logs.shape == self.entries.shape == (size, 2)
+
     def find(self, variables: Ints) -> tuple[Ints, Flags]:
         """Each variable's row, and whether it has one."""
         highest = int(self.variables[-1])
@@ -41,22 +48,38 @@ class Weights(NamedTuple):
             rows = np.minimum(self.variables.searchsorted(variables), len(self.variables) - 1)
         return rows, self.variables.take(rows) == variables
 
+    def written(self, line: int) -> str:
+        return _written(self.text, self.starts, line)
+
     def exact(self, row: int) -> tuple[Fraction, Fraction]:
         true, false = self.entries[row].tolist()
         if true < 0 or false < 0:
-            value = _exact(_written(self.text, self.starts, max(true, false)))
+            value = exact_value(self.written(max(true, false)))
             return (value, 1 - value) if false < 0 else (1 - value, value)
-        first, second = (_exact(_written(self.text, self.starts, line)) for line in (true, false))
+        first, second = (exact_value(self.written(line)) for line in (true, false))
         scale = first + second if self.log_sums is None else 1
         return first / scale, second / scale
 
 
+def weight_lines(values: Iterable[str]) -> bytes:
+    """The text that `make_weights` takes."""
+    lines = [*values, ""]
+    text = "\n".join(lines)
+    if text.count("\n") >= len(lines):
+        text = "\n".join(line.replace("\n", " ") for line in lines)
+    return text.encode(errors="replace")
+
+
 def make_weights(
-    literals: Ints, text: bytes, probabilities: bool, place: Callable[[int], str]
+    literals: Ints,
+    text: bytes,
+    probabilities: bool,
+    place: Callable[[int], str],
+    check: Callable[[], None] = lambda: None,
 ) -> Weights:
     """Check the weights in `text`, one a line for each of `literals` (at least one, none 0).
 
-    Errors begin with `place(index)`.
+    Errors begin with `place(index)`. Slow loops call `check`, which may raise to end them.
     """
     pairs, starts = read_weights(text, len(literals))
 
@@ -69,10 +92,14 @@ def make_weights(
 
     logs = _logs(pairs)
     for index in np.flatnonzero(np.isnan(pairs[:, 0])).tolist():
+        check()
         try:
-            logs[index] = _unusual_logs(_written(text, starts, index))
+            with wide_arithmetic():
+                top, bottom = _parts(_written(text, starts, index))
+                logs[index] = _precise_logs(top / bottom, (bottom - top) / bottom)
         except ValueError as problem:
             refuse_first(np.array([index]), str(problem))
+    values = pairs[:, 0].copy()
     del pairs
     above_one = np.isnan(logs[:, 1])
     if probabilities:
@@ -83,8 +110,9 @@ def make_weights(
     entries: Ints = np.full(2 * len(variables), len(literals), np.int32)
     np.minimum.at(entries, cells, np.arange(len(literals), dtype=np.int32))
     for index in np.flatnonzero(entries[cells] != np.arange(len(literals))).tolist():
+        check()
         earlier, later = (_written(text, starts, line) for line in (entries[cells[index]], index))
-        if earlier != later and _exact(earlier) != _exact(later):
+        if earlier != later and exact_value(earlier) != exact_value(later):
             refuse_first(np.array([index]), f"differs from the earlier {earlier[:40]}, keep one")
     del rows, cells
     entries[entries == len(literals)] = -1
@@ -96,15 +124,14 @@ def make_weights(
     table = logs.take(last, axis=0)
     negated = entries[:, 0] < 0
     table[negated] = table[negated, ::-1]
-    true, false = logs[entries[both], 0].T
-    sums = np.logaddexp2(true, false)
+    sums = np.logaddexp2(*logs[entries[both], 0].T)
     if probabilities:
         refuse_first(
             last[both][np.abs(sums) > SUM_TOLERANCE],
             "and the opposite literal's do not add up to 1, drop one or use `c p weight` lines",
         )
     refuse_first(last[both][sums == -np.inf], "leaves both literals at 0, make one positive")
-    table[both] = -np.logaddexp2(0, np.stack([false - true, true - false], axis=1))
+    table[both] = _share_logs(values, entries[both], text, starts, check)
     log_sums = None
     if not probabilities:
         log_sums = np.zeros(len(variables))
@@ -116,7 +143,7 @@ def _written(text: bytes, starts: Ints, line: int) -> str:
     return text[starts[line] : starts[line + 1] - 1].decode(errors="replace")
 
 
-def _exact(written: str) -> Fraction:
+def exact_value(written: str) -> Fraction:
     top, _, bottom = written.partition("/")
     return Fraction(int(top), int(bottom)) if bottom else Fraction(Decimal(top))
 
@@ -132,8 +159,25 @@ def _logs(pairs: Floats) -> Floats:
     return logs
 
 
-def _unusual_logs(written: str) -> list[float]:
-    """As `_logs`, for a weight that the kernel passed over. Raises ValueError with the fault."""
+def _share_logs(
+    values: Floats, entries: Ints, text: bytes, starts: Ints, check: Callable[[], None]
+) -> Floats:
+    """Logarithms of each weight's share of its pair. Subtracting logarithms would lose digits."""
+    pairs = values[entries]
+    with np.errstate(under="ignore"):
+        shares = pairs / pairs.sum(axis=1, keepdims=True)
+    logs = _logs(shares)
+    for row in np.flatnonzero(~((shares > _LEAST_SHARE) | (pairs == 0)).all(axis=1)).tolist():
+        check()
+        with wide_arithmetic():
+            parts = (_parts(_written(text, starts, line)) for line in entries[row])
+            true, false = (top / bottom for top, bottom in parts)
+            logs[row] = _precise_logs(true / (true + false), false / (true + false))
+    return logs
+
+
+def _parts(written: str) -> tuple[Decimal, Decimal]:
+    """A weight's numerator and denominator. Raises ValueError with the fault."""
     if len(written) > MAX_CHARACTERS:
         raise ValueError(f"is past the limit of {MAX_CHARACTERS} characters, round it")
     match = re.fullmatch(_NUMBER, written, re.ASCII)
@@ -147,9 +191,12 @@ def _unusual_logs(written: str) -> list[float]:
         raise ValueError("divides by zero, correct the denominator")
     if sign == "-" and numerator:
         raise ValueError("is negative, give 0 or more")
-    with wide_arithmetic():
-        pair = [numerator / denominator, (denominator - numerator) / denominator]
-        logs = [logarithm(part) * math.log2(10) if part >= 0 else math.nan for part in pair]
+    return numerator, denominator
+
+
+def _precise_logs(*pair: Decimal) -> list[float]:
+    """As `_logs`, for one row that doubles cannot hold."""
+    logs = [logarithm(part) * math.log2(10) if part >= 0 else math.nan for part in pair]
     for column in (0, 1):
         if abs(other := float(pair[1 - column])) < 0.25:
             logs[column] = math.log1p(-other) / math.log(2)

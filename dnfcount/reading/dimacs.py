@@ -1,8 +1,11 @@
 """Assembles a formula from pieces of DIMACS text, which threads tokenise side by side."""
 
+import os
 import re
-from collections.abc import Iterable
+import stat
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from typing import IO
 
 import numpy as np
 
@@ -10,26 +13,74 @@ from dnfcount.errors import InputError
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.formula import MAX_SIZE, MAX_VARIABLES, Formula
-from dnfcount.reading.directives import Directives
-from dnfcount.reading.faults import explain, rest_of_line
+from dnfcount.model.read_options import Format, ReadOptions
+from dnfcount.reading.directives import NO_CNF, Directives
+from dnfcount.reading.faults import explain, other_format, rest_of_line
+from dnfcount.reading.source import BYTE_ORDER_MARK, MAX_LINE, PIECE_BYTES, ending_of
 from dnfcount.reading.tokens import PADDING, Tokens
 
-MAX_LINE = 1 << 26  # bytes in a comment or directive; a line of clauses may be any length
 THREADS_FROM_BYTES = 1 << 23
 
 
-def parse(file: str, pieces: Iterable[bytes], size: int, control: Control) -> Formula:
+def read(stream: IO[bytes], file: str, options: ReadOptions, control: Control) -> Formula:
+    return parse(file, pieces(stream), _size(stream), options, control)
+
+
+def parse(
+    file: str, pieces: Iterable[bytes], size: int, options: ReadOptions, control: Control
+) -> Formula:
     """`size` is the length of the whole text, or 0 if unknown."""
-    builder = _Builder(file, size)
+    builder = _Builder(file, size, options, control)
 
     def light() -> bool:
         return control.jobs == 1 or max(size, builder.bytes_read) < THREADS_FROM_BYTES
 
-    with closing(control.map(Tokens, pieces, light, MAX_VARIABLES)) as parts:
-        for tokens in parts:
-            builder.add(tokens)
-            control.report(Progress("reading", builder.bytes_read, size or None))
-    return builder.finish()
+    try:
+        with closing(control.map(Tokens, pieces, light, MAX_VARIABLES)) as parts:
+            for tokens in parts:
+                builder.add(tokens)
+                control.report(Progress("reading", builder.bytes_read, size or None))
+        return builder.finish()
+    except InputError as problem:
+        if not builder.directives.header and (advice := other_format(builder.first_piece)):
+            raise InputError(f"{problem} ({advice})") from None
+        raise
+
+
+def _size(stream: IO[bytes]) -> int:
+    """The length of a regular file, else 0."""
+    try:
+        status = os.fstat(stream.fileno())
+    except OSError:
+        return 0
+    return status.st_size if stat.S_ISREG(status.st_mode) else 0
+
+
+def pieces(stream: IO[bytes], size: int = PIECE_BYTES) -> Iterator[bytes]:
+    """The text in order, each piece padded for the kernel and cut where no state carries over."""
+    rest = stream.read(len(BYTE_ORDER_MARK)).removeprefix(BYTE_ORDER_MARK)
+    while block := stream.read(max(size, len(rest))):
+        if cut := block.rfind(b"\n") + 1:
+            yield b"".join([rest, memoryview(block)[:cut], PADDING])
+            rest = block[cut:]
+            continue
+        rest += block
+        # A final CR may be half of a CRLF.
+        cut = rest.rfind(b"\r", 0, -1) + 1 or _cut_inside_clauses(rest)
+        if cut:
+            yield rest[:cut] + PADDING
+            rest = rest[cut:]
+        elif len(rest) > MAX_LINE:
+            break  # the parser refuses it, and knows its line
+    yield rest + PADDING
+
+
+def _cut_inside_clauses(line: bytes) -> int:
+    """Where the last number starts, if the unfinished line holds only numbers; else 0."""
+    if line.translate(None, b"0123456789+- \t"):
+        return 0
+    last = re.search(rb"[^ \t]+[ \t]*\Z", line[-64:])
+    return len(line) - len(last[0]) if last and last.start() else 0
 
 
 class _Growing:
@@ -54,21 +105,26 @@ class _Growing:
 
 
 class _Builder:
-    def __init__(self, file: str, size: int) -> None:
-        self.directives = Directives(file)
+    def __init__(self, file: str, size: int, options: ReadOptions, control: Control) -> None:
+        self.options, self.control = options, control
+        self.directives = Directives(file, options.format == Format.DNF)
+        self.first_piece = b""
         self.literals, self.ends = _Growing(), _Growing()
         self.size, self.bytes_read = size, 0
         self.line = 1  # on which the next piece starts
         self.largest = 0
         self.trailer_line: int | None = None
+        self.open_line = self.empty_line = 0  # the first of each, as `Tokens` defines them
 
     def add(self, tokens: Tokens) -> None:
         text = tokens.text
+        self.first_piece = self.first_piece or text
         self.bytes_read += len(text) - len(PADDING)
         if self.trailer_line:
             self._check_trailer(text, 0)
             return
         for start, line, numbers_before in tokens.notes().tolist():
+            self.control.check()
             after_clauses = bool(numbers_before or self.literals.size or self.ends.size)
             self.directives.add(rest_of_line(text, start), self.line + line, after_clauses)
         header = self.directives.header
@@ -83,10 +139,36 @@ class _Builder:
             self._check_trailer(text, tokens.stop + 1)
         if len(text) > MAX_LINE + len(PADDING):
             self.directives.refuse(self.line, f"a line is past {MAX_LINE:,} bytes, split it")
+        self._note_layout(tokens)
         self._add_clauses(*tokens.clauses())
         self.directives.add_weights(*tokens.weights(), self.line)
         self.largest = max(self.largest, tokens.largest)
         self.line += tokens.line
+
+    def _in_clause(self) -> bool:
+        return self.literals.size > (int(self.ends.values()[-1]) if self.ends.size else 0)
+
+    def _note_layout(self, tokens: Tokens) -> None:
+        starts_empty = tokens.closing_line >= 0 and not self._in_clause()
+        empty_line = tokens.closing_line if starts_empty else tokens.empty_line
+        if not self.empty_line and empty_line >= 0:
+            self.empty_line = self.line + empty_line
+        if not self.open_line and tokens.open_line >= 0:
+            self.open_line = self.line + tokens.open_line
+
+    def _check_layout(self, clauses: int) -> None:
+        """With no clause count to confirm it, an odd layout is more likely another kind of data."""
+        file, faults = self.directives.file, []
+        if ending_of(file) == ".cnf" and not self.directives.declared_dnf:
+            raise InputError(f"{file}: the name ends in .cnf, {NO_CNF}")
+        if self.open_line or self._in_clause():
+            line = self.open_line or self.trailer_line or self.line
+            faults.append((line, "a line of literals with no closing 0, add it"))
+        if self.empty_line and clauses > 1:
+            faults.append((self.empty_line, "a 0 that ends an empty clause, remove it"))
+        if faults:
+            line, found = min(faults)
+            self.directives.refuse(line, f"found {found} or state the clause count in a header")
 
     def _add_clauses(self, literals: Ints, ends: Ints) -> None:
         if self.literals.size + self.ends.size + len(literals) + len(ends) >= MAX_SIZE:
@@ -100,7 +182,7 @@ class _Builder:
     def _check_trailer(self, text: bytes, start: int) -> None:
         """A `%` meant as a remark must not cut the formula short where no count would show it."""
         header = self.directives.header
-        weight = rb"(w|c[ \t]+p[ \t]+weight)[ \t]+-?\d|c[ \t]+(ind|p[ \t]+show)[ \t]+\d"
+        weight = rb"(w|c[ \t]+p[ \t]+weight)[ \t]+-?\d|c[ \t]+(ind|weights|p[ \t]+show)[ \t]+\.?\d"
         wanted = weight if header and header.clauses else weight + rb"|-?[1-9][-\d \t]*[\r\n]"
         if re.compile(rb"(?i)(?<![^\r\n])[ \t]*(" + wanted + rb")").search(text, start):
             self.directives.refuse(
@@ -115,9 +197,11 @@ class _Builder:
             raise InputError(f"{file}: the formula is empty, give a `p dnf` header or clauses")
         if self.literals.size and not len(ends):
             refuse(header.line if header else 1, "no 0 ends any clause, put a 0 after each")
-        unclosed = [self.literals.size] if len(ends) and ends[-1] < self.literals.size else []
+        unclosed = [self.literals.size] if self._in_clause() else []
         offsets = np.concatenate([np.zeros(1, np.int32), ends, np.array(unclosed, np.int32)])
-        if header and header.clauses not in (0, len(offsets) - 1):
+        if not header or not header.clauses:
+            self._check_layout(len(offsets) - 1)
+        elif header.clauses != len(offsets) - 1:
             cause = "a missing or stray 0, or a cut-off file"
             if self.trailer_line:
                 cause = f"clauses below the `%` on line {self.trailer_line}"
@@ -126,5 +210,8 @@ class _Builder:
                 f"the header declares {header.clauses} clauses but the file has "
                 f"{len(offsets) - 1}, look for {cause}",
             )
-        variables, weights, shown, names = self.directives.finish(self.largest)
+        weighed_later = self.options.probabilities is not None
+        variables, weights, shown, names = self.directives.finish(
+            self.largest, weighed_later, self.control
+        )
         return Formula(self.literals.values(), offsets, variables, weights, shown, names, file)

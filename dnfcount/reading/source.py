@@ -1,25 +1,25 @@
-"""Opens a file or stream, and cuts its text into pieces that can be read independently."""
+"""Opens a path, standard input or a caller's stream."""
 
 import os
-import re
-import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
-from io import BufferedReader
-from typing import IO, Any, TypeAlias, cast
+from io import BufferedReader, BytesIO, TextIOWrapper
+from typing import IO, Any, TypeAlias, TypeVar, cast
 
-from dnfcount.errors import DnfError, InputError
-from dnfcount.model.control import Control
-from dnfcount.model.formula import Formula
-from dnfcount.reading.dimacs import MAX_LINE, parse
-from dnfcount.reading.tokens import PADDING
+from dnfcount.errors import InputError
+from dnfcount.model.control import Control, Progress
+from dnfcount.reading.faults import not_text
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+Value = TypeVar("Value")
 
-PIECE_BYTES = 1 << 20
 STDIN = "-"
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+PIECE_BYTES = 1 << 20
+MAX_LINE = 1 << 26  # bytes; only a line of DIMACS clauses may be longer
+MAX_TEXT = 2 * 10**9  # bytes, in a format that is read whole
+ARCHIVE_ENDINGS = (".gz", ".bz2", ".xz")
 
 
 def name_of(source: Source) -> str:
@@ -28,12 +28,6 @@ def name_of(source: Source) -> str:
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
     return str(getattr(source, "name", "<stream>"))
-
-
-def read_source(source: Source, control: Control) -> Formula:
-    if isinstance(source, str | os.PathLike) and source != STDIN and os.path.isfile(source):
-        return _read(source, control)
-    return control.aside(lambda: _read(source, control))  # a pipe may stall
 
 
 def open_source(source: Source, stack: ExitStack) -> BufferedReader:
@@ -55,70 +49,53 @@ def unreadable(name: str, problem: OSError) -> InputError:
     return InputError(f"{name}: cannot be read ({problem.strerror or problem}), check the path")
 
 
-def _read(source: Source, control: Control) -> Formula:
+def ending_of(name: str) -> str:
+    """The ending that tells the format: `.csv` for `CUTS.CSV.gz`."""
+    stem, ending = os.path.splitext(name.lower())
+    return os.path.splitext(stem)[1] if ending in ARCHIVE_ENDINGS else ending
+
+
+def text_of(source: Source, control: Control) -> bytes:
+    """The whole content, less any byte-order mark. Refuses what is plainly not text."""
     name = name_of(source)
-    try:
-        with ExitStack() as stack:
-            stream = open_source(source, stack)
-            # No formula begins with the first byte of a gzip, bzip2 or xz archive.
-            if stream.peek(1)[:1] not in (b"\x1f", b"B", b"\xfd"):
-                return parse(name, pieces(stream), _size(stream), control)
-            return parse(name, _unpacked_pieces(name, stream), 0, control)
-    except OSError as problem:
-        raise unreadable(name, problem) from None
+
+    def read(stream: IO[bytes]) -> bytes:
+        text = BytesIO()
+        block = stream.read(PIECE_BYTES).removeprefix(BYTE_ORDER_MARK)
+        if fault := not_text(block[:1000]):
+            raise InputError(f"{name}:1: {fault}")
+        while text.write(block):
+            if text.tell() > MAX_TEXT:
+                raise InputError(f"{name}: is past the limit of {MAX_TEXT:,} bytes, split it")
+            control.report(Progress("reading", text.tell()))
+            block = stream.read(PIECE_BYTES)
+        return text.getvalue()
+
+    return consume(source, read, control)
 
 
-def _size(stream: IO[bytes]) -> int:
-    """The length of a regular file, else 0."""
-    try:
-        status = os.fstat(stream.fileno())
-    except OSError:
-        return 0
-    return status.st_size if stat.S_ISREG(status.st_mode) else 0
+def lines_of(text: bytes) -> TextIOWrapper:
+    """Bytes that are not UTF-8 are kept, so that a name matches itself in any one encoding."""
+    return TextIOWrapper(BytesIO(text), "utf-8", "surrogateescape")
 
 
-def _unpacked_pieces(name: str, archive: IO[bytes]) -> Iterator[bytes]:
-    import bz2
-    import lzma
+def consume(source: Source, read: Callable[[IO[bytes]], Value], control: Control) -> Value:
+    """Call `read` on the source's content, decompressed if need be."""
+    name = name_of(source)
 
-    from xopen import xopen
+    def run() -> Value:
+        try:
+            with ExitStack() as stack:
+                stream = open_source(source, stack)
+                # These are the first bytes of gzip, bzip2 and xz archives.
+                if stream.peek(1)[:1] not in (b"\x1f", b"B", b"\xfd"):
+                    return read(stream)
+                from dnfcount.reading.archives import unpacked
 
-    try:
-        stream = xopen(archive, "rb", threads=0)
-        # Python's bz2 and lzma would take a damaged later stream for padding, and end early.
-        if isinstance(stream, bz2.BZ2File | lzma.LZMAFile):
-            cast(Any, stream)._buffer.raw._trailing_error = ()
-        yield from pieces(stream)
-    except (DnfError, MemoryError):
-        raise
-    except Exception as problem:  # each decompressor has errors of its own
-        raise InputError(
-            f"{name}: the archive is truncated or corrupt ({problem}), get a whole copy"
-        ) from None
+                return read(unpacked(stream, name, control))
+        except OSError as problem:
+            raise unreadable(name, problem) from None
 
-
-def pieces(stream: IO[bytes], size: int = PIECE_BYTES) -> Iterator[bytes]:
-    """The text in order, each piece padded for the kernel and cut where no state carries over."""
-    rest = stream.read(len(BYTE_ORDER_MARK)).removeprefix(BYTE_ORDER_MARK)
-    while block := stream.read(max(size, len(rest))):
-        if cut := block.rfind(b"\n") + 1:
-            yield b"".join([rest, memoryview(block)[:cut], PADDING])
-            rest = block[cut:]
-            continue
-        rest += block
-        # A final CR may be half of a CRLF.
-        cut = rest.rfind(b"\r", 0, -1) + 1 or _cut_inside_clauses(rest)
-        if cut:
-            yield rest[:cut] + PADDING
-            rest = rest[cut:]
-        elif len(rest) > MAX_LINE:
-            break  # the parser refuses it, and knows its line
-    yield rest + PADDING
-
-
-def _cut_inside_clauses(line: bytes) -> int:
-    """Where the last number starts, if the unfinished line holds only numbers; else 0."""
-    if line.translate(None, b"0123456789+- \t"):
-        return 0
-    last = re.search(rb"[^ \t]+[ \t]*\Z", line[-64:])
-    return len(line) - len(last[0]) if last and last.start() else 0
+    if isinstance(source, str | os.PathLike) and source != STDIN and os.path.isfile(source):
+        return run()
+    return control.aside(run)  # a pipe may stall

@@ -89,12 +89,19 @@ class Tokens:
 
     Lines count from 0. Reading stops at `stop` (else -1), on line `line`: at a `%`, a second
     header, a literal past `limit` or anything malformed.
+
+    Three more lines are noted, each the first of its kind or else -1. `open_line` ends inside a
+    clause, and `empty_line` holds an empty clause. `closing_line` holds a 0 that precedes all
+    literals, so only the piece before can tell whether its clause is empty.
     """
 
     text = cython.declare(bytes, visibility="readonly")
     line = cython.declare(i32, visibility="readonly")
     stop = cython.declare(i64, visibility="readonly")
     largest = cython.declare(i32, visibility="readonly")
+    open_line = cython.declare(i32, visibility="readonly")
+    empty_line = cython.declare(i32, visibility="readonly")
+    closing_line = cython.declare(i32, visibility="readonly")
     start: Text
     at: i64
     limit: i32
@@ -114,10 +121,11 @@ class Tokens:
         view: BytesIn = text
         size: i64 = len(text) - len(PADDING)
         self.text, self.start, self.limit, self.stop = text, cython.address(view[0]), limit, -1
-        # A literal or clause end takes at least 2 bytes, a weight line 6, a directive 6.
+        self.open_line = self.empty_line = self.closing_line = -1
+        # A literal or clause end takes at least 2 bytes, a directive 4, a weight line 6.
         self.literal_slots = np.empty(size // 2 + 2, np.int32)
         self.end_slots = np.empty(size // 2 + 2, np.int32)
-        self.note_slots = np.empty(size // 2 + 9, np.int32)
+        self.note_slots = np.empty(size + 9, np.int32)
         self.weight_slots = np.empty(size // 2 + 9, np.int32)
         self.weight_bytes = np.empty(size + 2, np.uint8)
         with cython.nogil:
@@ -152,6 +160,7 @@ class Tokens:
         clauses: i64 = self.end_count
         line: i32 = self.line
         largest: i32 = self.largest
+        previous: i32 = self.in_clause()
         separators: u64 = 0x100002600  # bits 9, 10, 13 and 32
         while True:
             length: u64 = bytes_before_space(eight_bytes(text + 1)) + 1
@@ -165,8 +174,13 @@ class Tokens:
                 break
             if after > 32 or not separators >> after & 1:
                 break
-            if variable < negative or variable > self.limit:
+            if variable > self.limit or negative & (variable == 0):
                 break
+            if (text[negative] == ord("0")) & (length > 1):
+                break
+            if ((variable | previous) == 0) | (is_line_end(after) & (variable != 0)):
+                break  # an empty clause or an open line, which `read_other` notes
+            previous = variable
             literals[count] = (variable ^ -negative) + negative
             count += variable != 0
             ends[clauses] = count
@@ -187,6 +201,8 @@ class Tokens:
         understood: cython.bint = True
         if is_blank(byte) or is_line_end(byte):
             ends_pair: cython.bint = byte == 10 and begin > 0 and self.start[begin - 1] == 13
+            if is_line_end(byte) and self.open_line < 0 and self.in_clause():
+                self.open_line = self.line
             self.line += is_line_end(byte) and not ends_pair
             self.at += 1
         elif byte == ord("#"):
@@ -216,10 +232,20 @@ class Tokens:
             self.literal_slots[self.literal_count] = literal
             self.literal_count += 1
             self.largest = max(self.largest, literal, -literal)
-        else:
-            self.end_slots[self.end_count] = self.literal_count
-            self.end_count += 1
+            return True
+        if not self.literal_count and not self.end_count:
+            self.closing_line = self.line
+        elif self.empty_line < 0 and not self.in_clause():
+            self.empty_line = self.line
+        self.end_slots[self.end_count] = self.literal_count
+        self.end_count += 1
         return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def in_clause(self) -> cython.bint:
+        return self.literal_count > (self.end_slots[self.end_count - 1] if self.end_count else 0)
 
     @cython.cfunc
     @cython.nogil
@@ -228,9 +254,15 @@ class Tokens:
         if self.take_word(b"p"):
             if self.take_word(b"weight"):
                 return self.read_weight(1)
-            if self.take_word(b"show"):
-                self.note(begin)
-        elif self.take_word(b"ind") or self.take_word(b"var"):
+            self.note(begin)
+        elif (
+            self.take_word(b"var")
+            or self.take_word(b"varname")
+            or self.take_word(b"ind")
+            or self.take_word(b"weights")
+            or self.take_word(b"t")
+            or self.take_word(b"must")
+        ):
             self.note(begin)
         self.skip_line()
         return True
@@ -267,7 +299,7 @@ class Tokens:
     @cython.nogil
     @cython.exceptval(check=False)
     def take_integer(self) -> i64:
-        """The next token as an integer; TOO_LARGE if it is that, or no integer."""
+        """The next token as an integer; TOO_LARGE if it is that, malformed or padded with 0."""
         negative: cython.bint = self.start[self.at] == ord("-")
         self.at += negative or self.start[self.at] == ord("+")
         first: i64 = self.at
@@ -276,6 +308,8 @@ class Tokens:
             value = min(TOO_LARGE, value * 10 + self.start[self.at] - ord("0"))
             self.at += 1
         if self.at == first or not ends_token(self.start[self.at]) or (negative and value == 0):
+            return TOO_LARGE
+        if self.start[first] == ord("0") and self.at > first + 1:
             return TOO_LARGE
         return -value if negative and value != TOO_LARGE else value
 

@@ -1,0 +1,1 @@
+"""Makes formulas of named clauses, probability tables and Python objects."""

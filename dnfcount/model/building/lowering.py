@@ -1,0 +1,156 @@
+"""Rewrites mutually exclusive events as independent variables, so that no counter need know.
+
+A group's k alternatives, and the case that none happens, are the leaves of a balanced tree. Each
+fork is a coin, weighted by the chance of its left branch once the fork is reached. An alternative
+is the path to its leaf: about log k literals. Its negation is the branches off that path: about
+log k clauses. Two paths disagree at a fork, so a clause with two alternatives is a contradiction.
+
+The tree has k forks, and they take over the alternatives' variable numbers. One initiator always
+happens, so their tree has a fork less. The spare variable weighs the total frequency if true and
+0 if false, which scales the count to a frequency.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import accumulate
+
+import numpy as np
+
+from dnfcount.errors import InputError
+from dnfcount.model.arrays import Ints
+from dnfcount.model.building.named import Clause, Collector, Expansion, offsets_of, stretches
+from dnfcount.model.building.probabilities import INDEPENDENT, INITIATORS, ProbabilityTable
+from dnfcount.model.control import Control
+from dnfcount.model.formula import MAX_SIZE, Formula
+from dnfcount.model.groups import Alternative, Group, Groups
+from dnfcount.model.magnitudes import all_digits
+from dnfcount.model.weights import exact_value, make_weights, weight_lines
+
+
+def lower(formula: Formula, table: ProbabilityTable, rows: Ints, control: Control) -> Formula:
+    """`rows` holds the table's row for each variable of `formula.weights`."""
+    assert formula.weights
+    variables = formula.weights.variables.tolist()
+    written = dict(zip(variables, map(table.values.__getitem__, rows.tolist()), strict=True))
+    members: dict[int, list[int]] = {}
+    for variable, number in zip(variables, table.groups[rows].tolist(), strict=True):
+        members.setdefault(number, []).append(variable)
+    groups, frequency = [], None
+    for number, events in members.items():
+        if number == INDEPENDENT or (number != INITIATORS and len(events) == 1):
+            continue
+        masses = [exact_value(written[event]) for event in events]
+        total = sum(masses, Fraction(0))
+        if number == INITIATORS:
+            frequency = total
+        if number == INITIATORS and total:
+            written[events[-1]], written[-events[-1]] = _text(total), "0"
+        else:
+            masses.append(max(Fraction(0), 1 - total))
+        sums = list(accumulate(masses, initial=Fraction(0)))
+        paths = list(_tree(events, sums, written, control))
+        alternatives = tuple(
+            Alternative(event, formula.names.get(event, str(event)), mass / sums[-1], path)
+            for event, mass, path in zip(events, masses, paths, strict=False)
+        )
+        otherwise = paths[-1] if len(paths) > len(events) else None
+        groups.append(Group(table.group_names[number], alternatives, otherwise))
+
+    described = Groups(tuple(groups), frequency, formula.literals, formula.offsets, formula.names)
+    helpers, weighed = described.alternatives, list(written)
+    weights = make_weights(
+        np.array(weighed, np.int32),
+        weight_lines(written.values()),
+        not frequency,
+        lambda at: formula.about(f"the group of {helpers[abs(weighed[at])].name!r}"),
+        control.check,
+    )
+    try:
+        literals, offsets = _rewritten(formula, described, control)
+    except OverflowError as problem:
+        message = f"writing out the alternatives goes {problem}, negate fewer in a clause"
+        raise InputError(formula.about(message)) from None
+    names = {variable: name for variable, name in formula.names.items() if variable not in helpers}
+    return replace(
+        formula, literals=literals, offsets=offsets, weights=weights, names=names, groups=described
+    )
+
+
+def _text(value: Fraction) -> str:
+    return f"{all_digits(value.numerator)}/{all_digits(value.denominator)}"
+
+
+def _tree(
+    coins: list[int], sums: list[Fraction], written: dict[int, str], control: Control
+) -> Iterator[Clause]:
+    """The path to each leaf, given the running sums of their masses. Enters the coins' weights."""
+
+    def below(start: int, stop: int, path: Clause) -> Iterator[Clause]:
+        if stop - start == 1:
+            yield path
+            return
+        control.check()
+        middle, mass = (start + stop) // 2, sums[stop] - sums[start]
+        coin = coins[middle - 1]  # each gap between two leaves belongs to one fork
+        written[coin] = _text((sums[middle] - sums[start]) / mass) if mass else "1/2"
+        yield from below(start, middle, (*path, coin))
+        yield from below(middle, stop, (*path, -coin))
+
+    return below(0, len(sums) - 1, ())
+
+
+def _none_of(paths: Sequence[Clause]) -> list[Clause]:
+    """The largest branches that hold none of these leaves."""
+    taken = dict.fromkeys(path[:length] for path in paths for length in range(1, len(path) + 1))
+    siblings = ((*branch[:-1], -branch[-1]) for branch in taken)
+    return [branch for branch in siblings if branch not in taken]
+
+
+def _rewritten(formula: Formula, groups: Groups, control: Control) -> tuple[Ints, Ints]:
+    """Clauses that negate an alternative are multiplied out, and come last."""
+    literals, widths, helpers = formula.literals, np.diff(formula.offsets), groups.alternatives
+    negations = np.flatnonzero(np.isin(-literals, list(helpers)))
+    negating = np.unique(formula.offsets.searchsorted(negations, "right") - 1)
+    plain = np.ones(len(widths), bool)
+    plain[negating] = False
+    literals, offsets = literals[np.repeat(plain, widths)], offsets_of(widths[plain])
+    literals, offsets = _substituted(literals, offsets, helpers, control)
+
+    group_of = {each.variable: group.name for group in groups.groups for each in group.alternatives}
+    expansion, collector = Expansion(control), Collector(None)
+    for clause in negating:
+        kept: list[int] = []
+        excluded: dict[str, list[Clause]] = {}
+        for literal in formula.literals[slice(*formula.offsets[clause : clause + 2])].tolist():
+            if -literal in helpers:
+                excluded.setdefault(group_of[-literal], []).append(helpers[-literal].path)
+            else:
+                kept += helpers[literal].path if literal in helpers else [literal]
+        for product in expansion.multiply([[tuple(kept)], *map(_none_of, excluded.values())]):
+            collector.add(product, 0)
+    rest = collector.finish()
+    return np.append(literals, rest.literals), np.append(offsets, rest.offsets[1:] + offsets[-1])
+
+
+def _substituted(
+    literals: Ints, offsets: Ints, helpers: dict[int, Alternative], control: Control
+) -> tuple[Ints, Ints]:
+    """With each alternative, none of them negated, replaced by its path."""
+    numbers = np.array(sorted(helpers))
+    paths = [helpers[number].path for number in numbers.tolist()]
+    table = np.zeros((len(paths), max(1, *map(len, paths))), np.int32)  # padded with 0
+    for row, path in enumerate(paths):
+        table[row, : len(path)] = path
+    parts, places = [literals[:0]], np.zeros(len(literals) + 1, np.int64)
+    for part in stretches(len(literals), control):
+        own = literals[part]
+        rows = np.minimum(numbers.searchsorted(own), len(numbers) - 1)
+        cells, independent = table[rows], numbers[rows] != own
+        cells[independent] = 0
+        cells[independent, 0] = own[independent]
+        parts.append(cells[cells != 0])
+        places[1:][part] = places[part.start] + np.count_nonzero(cells, axis=1).cumsum()
+        if places[part.stop] > MAX_SIZE:
+            raise OverflowError(f"past the limit of {MAX_SIZE:,} literals")
+    return np.concatenate(parts), places[offsets].astype(np.int32)

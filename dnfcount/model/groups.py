@@ -1,0 +1,37 @@
+"""What a formula's mutually exclusive events were, before `lowering` made coins of them."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from dnfcount.model.arrays import Ints
+
+
+class Alternative(NamedTuple):
+    """An event that excludes the others of its group. It happens if all of `path` holds."""
+
+    variable: int  # in the clauses as written; in the lowered formula this is a helper's number
+    name: str
+    probability: Fraction  # for an initiator, its share of the total frequency
+    path: tuple[int, ...]
+
+
+class Group(NamedTuple):
+    """Its paths exclude each other, and with `otherwise` they cover every assignment."""
+
+    name: str  # "" for the initiators
+    alternatives: tuple[Alternative, ...]
+    otherwise: tuple[int, ...] | None  # the path on which none of them happens, if there is one
+
+
+class Groups(NamedTuple):
+    groups: tuple[Group, ...]
+    frequency: Fraction | None  # of all the formula's initiators, if it has any
+    literals: Ints  # the clauses as written, over the events' numbers
+    offsets: Ints
+    names: Mapping[int, str]  # of all the events
+
+    @property
+    def alternatives(self) -> dict[int, Alternative]:
+        """By number. These are exactly the lowered formula's helper variables."""
+        return {each.variable: each for group in self.groups for each in group.alternatives}
