@@ -1,15 +1,40 @@
-"""Runs the installed command."""
+"""Runs the command: in this process where that will do, and otherwise as a user would."""
 
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import ExitStack, chdir
 from pathlib import Path
+from unittest.mock import patch
+
+from tests.truth import uniform_clauses
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
 COMMAND = [sys.executable, "-m", "dnfcount"]
+BY_ANSWER = ["--by", "answer"]
+SAMPLED = ["-s", 1, "--method", "karp-luby"]
+SLOW = ["-e", 0.003, *SAMPLED]  # about a tenth of a second for each of `slow_formulas`
+ENDLESS = ["-e", 3e-5, *SAMPLED]
+
+
+def call(*arguments, input="", cwd="."):
+    """Like `run`, but spares the start-up."""
+    from dnfcount.cli import commands
+
+    with ExitStack() as stack:
+        stack.enter_context(chdir(cwd))
+        streams = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(3)]
+        streams[0].write(input)
+        streams[0].seek(0)
+        with patch.multiple(sys, stdin=streams[0], stdout=streams[1], stderr=streams[2]):
+            status = commands.run(list(map(str, arguments)))
+        for stream in streams:
+            stream.seek(0)
+        return subprocess.CompletedProcess(arguments, status, streams[1].read(), streams[2].read())
 
 
 def run(*arguments, **settings):
@@ -32,6 +57,24 @@ def rows(text):
 def write(path, clauses):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(" ".join(map(str, [*clause, 0])) + "\n" for clause in clauses))
+    return path
+
+
+def slow_formulas(folder, count):
+    """Beyond exact counting, and minutes of sampling at eps 1e-5."""
+    for index in range(count):
+        write(folder / f"{index}.dnf", uniform_clauses(index, 300, 1000, 10))
+    return folder
+
+
+def slow_table(path, count):
+    """As many such formulas in one file, to be read with BY_ANSWER."""
+    lines = [
+        ",".join([f"k{index}", *("-" * (literal < 0) + f"x{abs(literal)}" for literal in clause)])
+        for index in range(count)
+        for clause in uniform_clauses(index, 300, 1000, 10)
+    ]
+    path.write_text("\n".join(["answer,events" + "," * 9, *lines, ""]))
     return path
 
 

@@ -1,92 +1,145 @@
-"""A real scheduler and two worker processes, on loopback with no dashboard."""
+"""Real schedulers and workers, on loopback with no dashboard. Each test has its own."""
 
-import json
-import subprocess
+import logging
+import signal
+import socket
 import sys
+from contextlib import ExitStack
 
 import pytest
-from distributed import Client
+from distributed import LocalCluster
 
-from tests.shell import rows, run, start, wait_for
-from tests.test_batch import SLOW, slow_formulas
-
-LOCAL_ONLY = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    """The workers have a directory of their own, where relative paths lead nowhere."""
-    home = tmp_path_factory.mktemp("cluster")
-    processes = []
-
-    def launch(*arguments):
-        command = [sys.executable, "-m", "dask", *arguments, *LOCAL_ONLY]
-        processes.append(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
-
-    try:
-        notice = home / "scheduler.json"
-        launch("scheduler", "--port", "0", "--scheduler-file", notice)
-        wait_for(lambda: notice.exists() and notice.read_text().rstrip().endswith("}"))
-        address = json.loads(notice.read_text())["address"]
-        for _ in range(2):
-            launch("worker", address, "--nthreads", "1", "--no-nanny")
-        with Client(address, timeout=5, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-            yield address, client, processes
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+import dnfcount
+from dnfcount.batch import cluster as clusters
+from dnfcount.batch import tasks
+from tests.shell import (
+    BY_ANSWER,
+    ENDLESS,
+    SAMPLED,
+    SLOW,
+    call,
+    rows,
+    slow_formulas,
+    slow_table,
+    start,
+    wait_for,
+    write,
+)
 
 
-def tasks_done(client):
-    return client.run(lambda dask_worker: dask_worker.state.executed_count)
+@pytest.fixture
+def launch(tmp_path):
+    """Workers are threads of this process, whose folder is not that of a client from `start`."""
+
+    def launched(workers):
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            processes=False,
+            protocol="tcp",
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+            local_directory=tmp_path / "dask",
+        )
+        return stack.enter_context(cluster)
+
+    with ExitStack() as stack:
+        yield launched
 
 
-def test_one_long_estimate_is_spread_and_gives_the_local_answer(cluster, tmp_path):
-    address, client, _ = cluster
-    arguments = [
-        "estimate",
-        "0.dnf",
-        "-e",
-        0.0005,
-        "-s",
-        1,
-        "--method",
-        "karp-luby",
-        "--format",
-        "json",
-    ]
-    slow_formulas(tmp_path, 1)
-    before = tasks_done(client)
-    remote = run(*arguments, "--cluster", address, cwd=tmp_path)
-    assert (remote.returncode, remote.stderr) == (0, "")
-    assert all(done > before[worker] for worker, done in tasks_done(client).items())
-    assert rows(remote.stdout) == rows(run(*arguments, cwd=tmp_path).stdout)
+def on(cluster):
+    return ["--cluster", cluster.scheduler_address]
 
 
-def test_every_row_is_right_though_a_worker_is_killed(cluster, tmp_path):
-    address, _, (_, worker, _) = cluster
-    (slow_formulas(tmp_path / "in") / "bad.dnf").write_text("1 x 0")
+def executed(cluster):
+    return [worker.state.executed_count for worker in cluster.workers.values()]
+
+
+def busy(cluster):
+    return sum(len(worker.active_threads) for worker in cluster.workers.values())
+
+
+def test_one_long_estimate_is_spread_and_gives_the_local_answer(launch, tmp_path):
+    cluster, formula = launch(2), slow_formulas(tmp_path, 1) / "0.dnf"
+    arguments = ["estimate", formula, "-e", 0.0008, *SAMPLED, "--format", "json"]
+    remote = call(*arguments, *on(cluster))
+    assert (remote.returncode, remote.stderr) == (0, "") and all(executed(cluster))
+    assert rows(remote.stdout) == rows(call(*arguments).stdout)
+
+
+def test_every_row_is_right_though_a_worker_is_lost(launch, tmp_path):
+    cluster = launch(2)
+    (slow_formulas(tmp_path / "in", 6) / "bad.dnf").write_text("1 x 0")
     arguments = ["estimate", "in", *SLOW, "--format", "json"]
-    with start(*arguments, "--cluster", address, cwd=tmp_path) as process:
+    with start(*arguments, *on(cluster), cwd=tmp_path) as process:
         first = process.stdout.readline()
-        worker.kill()
+        cluster.sync(cluster.workers[0].close)
         rest = process.stdout.read()
-    local = rows(run(*arguments, cwd=tmp_path).stdout)
-    assert len(local) == 9 and rows(first + rest) == local
+    local = rows(call(*arguments, cwd=tmp_path).stdout)
+    assert len(local) == 7 and rows(first + rest) == local
 
 
-def test_a_lost_scheduler_ends_the_batch_with_error_rows(cluster, tmp_path):
-    address, _, (scheduler, *_) = cluster
-    slow_formulas(tmp_path, 20)
-    with start("estimate", tmp_path, *SLOW, "--format", "json", "--cluster", address) as process:
-        process.stdout.readline()
-        scheduler.kill()
-        rest = rows(process.stdout.read())
-    assert (process.returncode, len(rest), rest[-1]["status"]) == (1, 19, "error")
+@pytest.mark.parametrize("copies", [1, 2])
+def test_the_formulas_of_a_table_are_spread_and_resume(copies, launch, tmp_path, monkeypatch):
+    monkeypatch.setattr(tasks, "SLICE_SECONDS", 1e-9)
+    cluster, tables = launch(2), [slow_table(tmp_path / f"{n}.csv", 4) for n in range(copies)]
+    (tmp_path / "p.csv").write_text("name,p\n" + "".join(f"x{n},0.4\n" for n in range(1, 301)))
+    arguments = ["estimate", *tables, *BY_ANSWER, "-p", "p.csv", *SAMPLED, "--resume", "-o"]
+    call(*arguments, "local", cwd=tmp_path)
+    call(*arguments, "remote", "--key", "k1", cwd=tmp_path)
+    done = call(*arguments, "remote", *on(cluster), cwd=tmp_path)
+    assert done.returncode == 0 and f"skipped {copies}" in done.stderr
+    local, remote = (rows((tmp_path / name).read_text()) for name in ("local", "remote"))
+    assert len(local) == 4 * copies and remote == local and sum(executed(cluster)) >= 3
+
+
+def test_ctrl_c_stops_the_workers(launch, tmp_path):
+    cluster = launch(2)
+    with start("estimate", slow_formulas(tmp_path / "in", 4), *ENDLESS, *on(cluster)) as process:
+        wait_for(lambda: busy(cluster) == 2)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(10) == 130
+    wait_for(lambda: not busy(cluster), 5)
+
+
+def test_a_lost_scheduler_ends_the_batch_with_error_rows(launch, tmp_path):
+    cluster, folder = launch(1), slow_formulas(tmp_path / "in", 4)
+    with start("estimate", folder, *ENDLESS, "--format", "json", *on(cluster)) as process:
+        wait_for(lambda: busy(cluster))
+        cluster.sync(cluster.scheduler.close)
+        found = rows(process.communicate(timeout=60)[0])
+    assert process.returncode == 1 and [row["status"] for row in found] == ["error"] * 4
+
+
+@pytest.mark.parametrize("fault", ["has dnfcount 0.0.1", "cannot import dnfcount"])
+def test_a_worker_without_this_version_is_refused(fault, launch, tmp_path, monkeypatch):
+    cluster = launch(1)
+    if fault.startswith("has"):
+        monkeypatch.setattr(dnfcount, "__version__", "0.0.1")
+    else:
+        monkeypatch.setitem(sys.modules, "dnfcount", None)
+    with start("estimate", write(tmp_path / "in" / "f.dnf", [[1]]).parent, *on(cluster)) as process:
+        printed, said = process.communicate(timeout=20)
+    assert (process.returncode, printed) == (1, "") and fault in said
+
+
+def test_a_cluster_with_no_workers_says_so_and_gives_up(launch, tmp_path, monkeypatch):
+    monkeypatch.setattr(clusters, "PATIENCE_SECONDS", 0.5)
+    done = call("estimate", write(tmp_path / "in" / "f.dnf", [[1]]).parent, *on(launch(0)))
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "has no workers" in done.stderr and "no worker joined" in done.stderr
+
+
+def test_a_silent_port_is_an_error():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with start("estimate", "-", "--cluster", address, "--timeout", 0.3) as process:
+            said = process.communicate(timeout=20)[1]
+    assert process.returncode == 1 and said.startswith("no Dask scheduler answers")
 
 
 def test_an_address_that_is_none_is_an_error():
-    done = run("estimate", "-", "--cluster", "nonsense://127.0.0.1:1", input="1 0")
+    done = call("estimate", "-", "--cluster", "nonsense://127.0.0.1:1", input="1 0")
     assert done.returncode == 1 and done.stderr.startswith("no Dask scheduler answers")

@@ -4,13 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 from tests.shell import ROOT
 
 
 def lint_imports(folder):
-    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
+    script = "from importlinter.cli import lint_imports_command as main; main()"
+    command = [sys.executable, "-c", script, "--no-cache"]
     env = os.environ | {"PYTHONPATH": str(folder)}
     return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 

@@ -1,134 +1,121 @@
-"""Counts files side by side, and yields their results in order."""
+"""Turns files into rows, in order: here, over local processes, or on a cluster."""
 
-import io
-import os
-from collections import deque
-from collections.abc import Generator, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
+from itertools import chain, islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from dnfcount.batch import processes
-from dnfcount.batch.files import Found
-from dnfcount.batch.one import count_source
-from dnfcount.engine.results import unanswered
-from dnfcount.errors import InputError, UnfinishedError
-from dnfcount.model.control import POLL_SECONDS, Control, Flag
-from dnfcount.model.options import Options
-from dnfcount.model.result import Result
-from dnfcount.reading.source import Source, name_of, open_source, unreadable
+from dnfcount.batch.files import Found, snapshot
+from dnfcount.batch.job import Job
+from dnfcount.batch.tasks import (
+    Backlog,
+    ChunkTask,
+    FileTask,
+    Finished,
+    Item,
+    Origin,
+    Rows,
+    Skipped,
+    Slice,
+    Task,
+)
+from dnfcount.errors import DnfError
+from dnfcount.model.control import Control, Flag
+from dnfcount.reading.formulas import endings
+from dnfcount.reading.source import name_of
 
 if TYPE_CHECKING:
     from dnfcount.batch.cluster import Cluster
-
-_MOST_WAITING = 256  # finished results held back behind a slow file
-
-
-class _Shipped(io.BytesIO):
-    """A file's bytes, for a worker that cannot open it."""
-
-    def __init__(self, name: str, content: bytes) -> None:
-        super().__init__(content)
-        self.name = name
+    from dnfcount.batch.ordering import Pool
 
 
-def run_batch(
-    files: Iterator[Found], options: Options, workers: "processes.Processes | Cluster", cancel: Flag
-) -> Generator[Result, None, None]:
-    """`options.jobs` is the threads for each file. After `cancel`, no further file starts."""
-    queue: deque[tuple[Source, Future[Result]]] = deque()
-    running: set[Future[Result]] = set()
+class Run(NamedTuple):
+    """Close a generator of rows to end its workers."""
 
-    def submit(source: Source) -> Future[Result]:
-        try:
-            return workers.executor.submit(_count, source, options)
-        except Exception as problem:  # a broken pool, or a scheduler that has gone
-            return _settled(problem)
+    job: Job
+    cancel: Flag
+    finished: Callable[[str], Finished]  # by a file's name
+    cluster: "Cluster | None" = None
 
-    def start(found: Found) -> tuple[Source, Future[Result]]:
-        name = name_of(found.path)
-        if found.error:
-            return name, _settled(unanswered(name, options, "error", found.error))
-        if workers.shares_disk and found.path != "-" and os.path.isfile(found.path):
-            return name, submit(name)
-        control = Control(timeout=options.timeout, cancel=cancel)
-        try:
-            source = control.aside(lambda: _ship(found.path))
-        except InputError as problem:
-            return name, _settled(unanswered(name, options, "error", str(problem)))
-        except UnfinishedError as stop:
-            return name, _settled(unanswered(name, options, "partial", f"{name}: {stop}"))
-        future = submit(source)
-        # A finished row may wait long behind a slow one, and need not keep the file's bytes.
-        future.add_done_callback(lambda done: None if _broken(done) else source.close())
-        return source, future
-
-    def alone(source: Source) -> Future[Result]:
-        """A death fails every task in a process pool. Run alone, only the culprit fails again."""
-        future = submit(source)
-        while not future.done():
-            wait([future], POLL_SECONDS)
-            if cancel.is_set():
-                workers.interrupt()
-        if _broken(future):
-            workers.restart()
-        return _settled(_outcome(source, future, options))
-
-    while True:
-        running = {future for future in running if not future.done()}
-        if cancel.is_set():
-            files = iter(())
-            if not workers.interrupt():
-                yield from (_outcome(*entry, options) for entry in queue if entry[1].done())
-                return
-        while len(running) < 2 * workers.width and len(queue) < _MOST_WAITING + 2 * workers.width:
-            if (found := next(files, None)) is None:
-                break
-            queue.append(start(found))
-            running.add(queue[-1][1])
-        if not queue:
-            return
-        if not queue[0][1].done():
-            wait(running, POLL_SECONDS, FIRST_COMPLETED)
-        elif _broken(queue[0][1]):
-            workers.restart()
-            queue = deque((source, alone(source) if _broken(old) else old) for source, old in queue)
-        else:
-            yield _outcome(*queue.popleft(), options)
-
-
-def _count(source: Source, options: Options) -> Result:
-    if isinstance(source, _Shipped):
-        source.seek(0)
-    return count_source(source, options, Control(options.cores, options.timeout, processes.cancel))
-
-
-def _ship(path: str) -> _Shipped:
-    try:
+    def one_file(self, path: str, control: Control) -> Generator[Rows, None, None]:
+        """Counts here, with every core. Workers take over if many formulas prove to be slow."""
+        task = self._task(path, control.jobs)
+        backlog = Backlog(task.items(self.job, control), self.job, control, self.cancel)
+        shared = self.cluster is not None or control.jobs > 1
         with ExitStack() as stack:
-            return _Shipped(name_of(path), open_source(path, stack).read())
-    except OSError as problem:
-        raise unreadable(name_of(path), problem) from None
+            while entries := backlog.count_slice():
+                yield Rows(task.origin, entries)
+                if self.cancel.is_set():
+                    return
+                if shared and backlog.is_slow and backlog.ahead > 1:
+                    job = self.job._replace(reading={})  # spares a cluster the probability table
+                    if pool := self._pool(job, min(control.jobs, backlog.ahead), stack):
+                        yield from self._chunks(task.origin, backlog.rest(), backlog.pace, pool)
+                        return
+                    shared = False
 
+    def many_files(self, files: Iterator[Found]) -> Generator[Rows, None, None]:
+        cores = self.job.options.cores
+        first = list(islice(files, cores))
+        files = chain(first, files)
+        # A DIMACS file holds one formula, so it has no work for a second worker.
+        one_each = all(found.path.lower().endswith(endings(None)) for found in first)
+        with ExitStack() as stack:
+            if pool := self._pool(self.job, len(first) if one_each else cores, stack):
+                threads = 1 if self.cluster else max(1, cores // min(len(first), pool.width))
+                yield from self._rows((self._prepared(found, threads) for found in files), pool)
+                return
+        for path, problem in files:
+            if self.cancel.is_set():
+                return
+            if problem:
+                yield self._task(path, 1).failed(self.job, problem).rows
+            else:
+                yield from self.one_file(path, self._control())
 
-def _settled(outcome: Result | BaseException) -> Future[Result]:
-    future: Future[Result] = Future()
-    if isinstance(outcome, Result):
-        future.set_result(outcome)
-    else:
-        future.set_exception(outcome)
-    return future
+    def _control(self) -> Control:
+        return Control(1, self.job.options.timeout, self.cancel)
 
+    def _task(self, path: str, threads: int) -> FileTask:
+        return FileTask(path, self.finished(name_of(path)), threads)
 
-def _broken(future: Future[Result]) -> bool:
-    return not future.done() or future.cancelled() or isinstance(future.exception(), BrokenExecutor)
+    def _pool(self, job: Job, width: int, stack: ExitStack) -> "Pool | None":
+        """None if the system lets no worker start, in which case this process does the work."""
+        if self.cluster:
+            return self.cluster.pool(job)
+        from dnfcount.batch.processes import PoolError, Processes
 
+        try:
+            return stack.enter_context(closing(Processes(job, width)))
+        except PoolError:
+            return None
 
-def _outcome(source: Source, future: Future[Result], options: Options) -> Result:
-    try:
-        return future.result()
-    except Exception as problem:
-        name = name_of(source)
-        died = isinstance(problem, BrokenExecutor)
-        cause = "died, perhaps out of memory" if died else f"failed: {problem!r}"
-        return unanswered(name, options, "error", f"{name}: its worker {cause}")
+    def _prepared(self, found: Found, threads: int) -> FileTask | Slice:
+        """A worker gets the file's bytes if it could not open the file itself."""
+        task = self._task(found.path, threads)
+        if found.problem:
+            return task.failed(self.job, found.problem)
+        if self.cluster or task.stream:
+            try:
+                task.taken = snapshot(found.path, self._control())
+            except (DnfError, MemoryError) as problem:
+                return task.failed(self.job, problem)
+        return Slice(Rows(task.origin, [Skipped(None)]), []) if task.is_finished(self.job) else task
+
+    def _chunks(
+        self, origin: Origin, items: Iterator[Item], pace: int, pool: "Pool"
+    ) -> Iterator[Rows]:
+        """`pace` is how many of these formulas a slice of time gets through."""
+        size = max(1, pace // 2)
+        threads = 1 if self.cluster else max(1, self.job.options.cores // pool.width)
+        chunks = iter(lambda: list(islice(items, size)), [])
+        return self._rows((ChunkTask(origin, chunk, threads) for chunk in chunks), pool)
+
+    def _rows(self, tasks: Iterator[Task | Slice], pool: "Pool") -> Iterator[Rows]:
+        from dnfcount.batch.ordering import in_order
+
+        for rows, rest in in_order(tasks, pool, self.cancel):
+            yield rows
+            if rest:
+                pace = min(len(rows.entries), len(rest))
+                yield from self._chunks(rows.origin, iter(rest), pace, pool)

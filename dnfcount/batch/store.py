@@ -1,112 +1,157 @@
-"""A results file that a killed batch can resume: JSON lines or CSV, one flushed line a row."""
+"""A results file that a run can resume: rows are appended as they come, and tidied at the end.
 
-import csv
-import json
-import os
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
-from typing import Any
+A row is reused only if its file, key, digests and options are those of the present run. No answer
+is ever deleted. One that is found to be out of date keeps its numbers, and gets an error status.
+"""
 
-from dnfcount.display.formats import csv_cells, csv_line, header, json_line, text_cell
-from dnfcount.display.text import number
-from dnfcount.engine.results import unanswered
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from dnfcount.batch.locked import LockedFile
+from dnfcount.batch.records import ForeignLineError, Line, Record, Syntax
+from dnfcount.batch.stored import Row, checksum, contradicts, option_in, options_text
+from dnfcount.batch.tasks import Finished, Origin, Rows, Skipped
 from dnfcount.errors import OptionError
 from dnfcount.model.options import Options
-from dnfcount.model.result import COLUMNS
+from dnfcount.model.read_options import ReadOptions
+from dnfcount.model.result import Result
 
-Row = dict[str, str]  # as CSV cells, whichever the format
+CHANGED = "the input has changed since this row was written"
+ALTERED = "this row was altered after it was written"
+CONTRADICTED = "a later count of this file disagrees with this row"
 
 
-class Resumed:
-    """The rows that an earlier run left in `path`."""
+class Notation(NamedTuple):
+    """How a results file spells things."""
 
-    def __init__(self, path: str, style: str) -> None:
-        self._path, self._style = path, style
-        self._written = os.stat(path).st_mtime_ns
-        self._finished: set[str] = set()
-        self.seed: int | None = None  # the last row's, for a run that chose its own to go on with
-        csv.field_size_limit(2**31 - 1)
-        for _, row in self._rows():  # also refuses a foreign file before anything is changed
-            if row["seed"].isdigit():
-                self.seed = int(row["seed"])
+    syntax: Syntax
+    record: Callable[[Result], Record]
+    text: Callable[[str], str]  # a file's name, or a key
 
-    def begin(self, options: Options) -> None:
-        """Note what is finished with these options, and drop a half-written last row.
 
-        Rows of changed formulas are marked now: once this run has written, they would look current.
-        """
-        echo = unanswered(None, options, "ok", None)
-        names = "rule eps delta seed method absolute given complement above"
-        wanted = {name: getattr(echo, name) for name in names.split()}
-        self._wanted = csv_cells({**wanted, "above": options.above and number(options.above)})
-        lines = []
-        for line, row in self._rows():
-            if row["status"] == "ok" and self._has_changed(row["file"].removeprefix("'")):
-                line = self._outdated(line, row)
-            elif row["status"] == "ok" and self._matches(row):
-                self._finished.add(row["file"])
-            lines.append(line)
-        self._replace(lines)
+class Store:
+    """Refuses a file that holds anything but results, before changing it. Then call `begin`."""
 
-    def is_finished(self, path: str) -> bool:
-        known = text_cell(path) in self._finished and os.path.isfile(path)
-        return known and not self._has_changed(path)
+    def __init__(self, file: LockedFile, notation: Notation) -> None:
+        self._file, self._notation, self._syntax = file, notation, notation.syntax
+        self._text = file.read()
+        try:
+            self._earlier = list(map(Row.of, self._syntax.parse(self._text)))
+        except ForeignLineError as problem:
+            line, cause = problem.args
+            raise OptionError(
+                f"{file.path}:{line}: cannot be resumed, because {cause}: "
+                "undo that, check --format, or name another file"
+            ) from None
+        self._options = self._table_digest = ""
+        self._finished: dict[str, dict[str, dict[str | None, Row]]] = {}  # by file, digest and key
+        # What this run has met. It is noted only if there are earlier rows to tidy.
+        self._origins: dict[str, Origin] = {}
+        self._latest: dict[tuple[str, str | None], Row] = {}  # by file and key
+        self._current: list[Row] = []
 
-    def tidy(self, names: Iterable[str]) -> None:
-        """Keep each file's latest row, in the order of an unbroken run, after any other rows."""
-        latest = {text_cell(name): b"" for name in names}
-        lines = []
-        for line, row in self._rows():
-            if self._matches(row) and row["file"] in latest:
-                latest[row["file"]] = line
-            else:
-                lines.append(line)
-        self._replace([*lines, *latest.values()])
+    def earlier_seed(self) -> int | None:
+        """The last row's, so that a run that chose its own seed goes on with it."""
+        # A spreadsheet rounds the column, but leaves the options alone.
+        seeds = (option_in(row.options, "seed") or row.seed for row in reversed(self._earlier))
+        return next(
+            (
+                int(seed)
+                for seed in seeds
+                if seed.isdecimal() and len(seed) <= 20 and int(seed) < 2**64
+            ),
+            None,
+        )
 
-    def _replace(self, lines: list[bytes]) -> None:
-        path = os.path.realpath(self._path)
-        with tempfile.NamedTemporaryFile(dir=os.path.dirname(path), delete=False) as copy:
-            copy.writelines([header(self._style).encode(), *lines])
-            copy.flush()
-            os.fsync(copy.fileno())
-        shutil.copymode(path, copy.name)
-        os.replace(copy.name, path)
+    def begin(self, options: Options, reading: ReadOptions, table_digest: str | None) -> None:
+        """Brings an older, re-saved or half-written file into today's form."""
+        self._options, self._table_digest = options_text(options, reading), table_digest or ""
+        for row in self._earlier:
+            if row.status == "ok" and row.intact and self._asks_the_same(row):
+                by_digest = self._finished.setdefault(row.file, defaultdict(dict))
+                by_digest[row.digest][row.key] = row
+        if not self._text:
+            self._file.append(self._syntax.header())
+        elif (text := self._whole(self._earlier)) != self._text:
+            self._file.replace(text)
+        self._text = ""
 
-    def _has_changed(self, path: str) -> bool:
-        return os.path.isfile(path) and os.stat(path).st_mtime_ns > self._written
+    def finished(self, name: str) -> Finished:
+        by_digest = self._finished.get(self._notation.text(name), {})
+        return Finished(
+            {digest: set(rows) for digest, rows in by_digest.items()}, self._notation.text
+        )
 
-    def _outdated(self, line: bytes, row: Row) -> bytes:
-        mark = {"status": "error", "error": "the formula has changed since this row was written"}
-        if self._style == "csv":
-            return csv_line((row | mark).values()).encode()
-        return json_line(json.loads(line) | mark).encode()
+    def add(self, rows: Rows) -> None:
+        origin, spelled, lines = rows.origin, self._notation.text, []
+        file = spelled(origin.file)
+        for entry in rows.entries:
+            if isinstance(entry, Skipped):
+                key = None if entry.key is None else spelled(entry.key)
+                self._note(self._finished[file][origin.digest or ""][key], origin)
+                continue
+            record = self._notation.record(entry)
+            record["digest"], record["table_digest"] = origin.digest, self._table_digest or None
+            record["options"], record["checksum"] = self._options, checksum(record)
+            lines.append(self._syntax.line(record))
+            if self._earlier:
+                self._note(Row.of(Line(lines[-1], record)), origin)
+        self._file.append("".join(lines))
 
-    def _matches(self, row: Row) -> bool:
-        """A row records the method that ran, and `auto` may have run any."""
-        wanted = self._wanted
-        same_method = wanted["method"] in ("auto", row["method"])
-        return same_method and all(row[name] == wanted[name] for name in wanted if name != "method")
+    def tidy(self) -> None:
+        """Puts this run's rows in the order of an unbroken run, after all the others."""
+        if self._earlier:
+            current = {id(row): row for row in self._current}
+            others = (row for row in self._earlier if id(row) not in current)
+            kept = [self._reviewed(row) for row in others if not self._is_retried(row)]
+            self._file.replace(self._whole([*kept, *current.values()]))
 
-    def _rows(self) -> Iterator[tuple[bytes, Row]]:
-        start = header(self._style).encode() or b'{"file": '
-        with open(self._path, "rb") as lines:
-            for index, line in enumerate(lines):
-                try:
-                    if index == 0 and not start.startswith(line[: len(start)].replace(b"\r", b"")):
-                        raise ValueError
-                    if not line.endswith(b"\n"):
-                        return
-                    if index or self._style == "json":
-                        yield line, self._parse(line.decode())
-                except (ValueError, KeyError, TypeError, csv.Error):
-                    raise OptionError(
-                        f"{self._path}:{index + 1}: not a row of {self._style} results, "
-                        "so it cannot be resumed: check --format, or name another file"
-                    ) from None
+    def _note(self, row: Row, origin: Origin) -> None:
+        self._origins[row.file], self._latest[row.file, row.key] = origin, row
+        self._current.append(row)
 
-    def _parse(self, line: str) -> Row:
-        if self._style == "csv":
-            return dict(zip(COLUMNS, next(csv.reader([line])), strict=True))
-        row: dict[str, Any] = json.loads(line)
-        return csv_cells({name: row[name] for name in COLUMNS})
+    def _whole(self, rows: list[Row]) -> str:
+        return self._syntax.header() + "".join([row.line for row in rows])
+
+    def _asks_the_same(self, row: Row) -> bool:
+        return row.options == self._options and row.table_digest == self._table_digest
+
+    def _is_retried(self, row: Row) -> bool:
+        """Whether the row is a failed, partial or altered attempt, whose place a new one takes."""
+        origin, latest = self._origins.get(row.file), self._latest.get((row.file, row.key))
+        if origin is None or row.options != self._options:
+            return False
+        same_input = row.digest == (origin.digest or "") and self._asks_the_same(row)
+        if row.status == "ok":
+            return same_input and not row.intact and latest is not None and latest.status == "ok"
+        if row.lower:
+            return same_input and latest is not None and bool(latest.lower)
+        return (same_input or not origin.stream) and (latest is not None or row.key is None)
+
+    def _reviewed(self, row: Row) -> Row:
+        fault = self._fault(row) if row.lower and row.status != "error" else None
+        if fault is None:
+            return row
+        record = self._record(row)
+        record.update(status="error", error=fault)
+        return row._replace(line=self._syntax.line(record))
+
+    def _fault(self, row: Row) -> str | None:
+        """Why the row's numbers are not to be trusted, if this run has found out."""
+        origin, latest = self._origins.get(row.file), self._latest.get((row.file, row.key))
+        if origin is None or origin.stream or origin.digest is None:
+            return None
+        if not row.digest:  # it is from version 1, or from standard output
+            if latest is None or self._table_digest:
+                return None
+            return CONTRADICTED if contradicts(self._record(row), self._record(latest)) else None
+        tables = {option_in(text, "probabilities") for text in (row.options, self._options)}
+        if row.digest != origin.digest or (
+            len(tables) == 1 and row.table_digest != self._table_digest
+        ):
+            return CHANGED
+        return ALTERED if row.options == self._options and not row.intact else None
+
+    def _record(self, row: Row) -> Record:
+        return next(self._syntax.parse(self._syntax.header() + row.line)).record

@@ -9,6 +9,7 @@ def main() -> None:
     # Start-up is most of a small run. BLAS is never called, and imports make no garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
+    _fill_closed_descriptors()
     try:
         from dnfcount.cli.commands import run
 
@@ -17,5 +18,16 @@ def main() -> None:
         status = 130
     except ImportError as problem:
         sys.exit(str(problem))
+    if status:
+        # All output is flushed as it is written. An orderly exit would wait for abandoned threads,
+        # and would try a failed or blocked write again.
+        os._exit(status)
     gc.freeze()
-    sys.exit(status)
+    sys.exit()
+
+
+def _fill_closed_descriptors() -> None:
+    """Or a results file could be opened as standard error, and be sent a library's warnings."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(descriptor)

@@ -1,124 +1,116 @@
 """The commands and their help. Each imports its machinery only when it runs."""
 
-import gc
-import os
 import sys
-from typing import Any
+from collections.abc import Sequence
 
 import click
 
-from dnfcount import __version__
+from dnfcount import api
 from dnfcount.cli import flags, output
-from dnfcount.display.text import visible
-from dnfcount.errors import DnfError, OptionError, UnfinishedError
-from dnfcount.model.options import EXACT_METHODS, Method
-
-
-class _Command(click.Command):
-    """Turns every expected failure into one line and its exit status."""
-
-    def invoke(self, ctx: click.Context) -> int:
-        try:
-            import dnfcount.api  # noqa: F401 (loads all that every command needs)
-        except ImportError as problem:
-            output.say(str(problem))
-            return output.BAD_INPUT
-        gc.freeze()
-        gc.enable()
-        try:
-            return super().invoke(ctx) or output.DONE
-        except OptionError as problem:
-            raise click.UsageError(visible(str(problem)), ctx) from None
-        except DnfError as problem:
-            output.say(str(problem))
-            return output.UNFINISHED if isinstance(problem, UnfinishedError) else output.BAD_INPUT
-        except MemoryError:
-            output.say("out of memory")
-            return output.BAD_INPUT
-        except KeyboardInterrupt:
-            return output.INTERRUPTED
-        except OSError as problem:
-            # Or Python would try the failed write again as it exits, and complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if isinstance(problem, BrokenPipeError):
-                return output.CLOSED_PIPE
-            output.say(f"{problem.filename or 'output'}: cannot be written ({problem.strerror})")
-            return output.BAD_INPUT
-
-
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
-@click.version_option(__version__, prog_name="dnfcount", message="%(prog)s %(version)s")
-def dnfcount() -> None:
-    """Count the solutions of a DNF formula, exactly or within (eps, delta).
-
-    \b
-    Examples:
-      dnfcount estimate formula.dnf --eps 0.01 --delta 0.001
-      dnfcount exact formulas/ -o results.csv
-      dnfcount importance tree.dnf --given pump_a
-
-    \b
-    Exit status: 0 done, 1 bad input, 2 bad usage, 3 not finished,
-    130 interrupted, 141 closed pipe.
-    """
-
-
-dnfcount.command_class = _Command
+from dnfcount.cli.destination import Target
+from dnfcount.cli.group import dnfcount
+from dnfcount.cli.paths import check_outputs, table_path
+from dnfcount.model.declaration import checked
+from dnfcount.model.options import (
+    EXACT_METHODS,
+    IMPORTANCE_METHODS,
+    EstimateKeywords,
+    ExactKeywords,
+    ImportanceKeywords,
+    InfoKeywords,
+    Options,
+    SampleKeywords,
+    exact_options,
+)
+from dnfcount.model.read_options import ReadKeywords
 
 
 @dnfcount.command()
-@flags.together(flags.paths, flags.accuracy, flags.absolute, flags.method(*Method), flags.rule)
-@flags.together(flags.seed, flags.timeout, flags.complement, flags.above, flags.plot)
-@flags.together(flags.common, flags.batch)
-def estimate(**settings: Any) -> int:
+@flags.together(flags.paths, flags.options(EstimateKeywords), flags.destination, flags.batch)
+@click.option("--plot", type=flags.PATH, metavar="FILE", help="Draw the run to a PNG or SVG file.")
+def estimate(
+    paths: tuple[str, ...],
+    keywords: EstimateKeywords,
+    reading: ReadKeywords,
+    quiet: bool,
+    style: str | None,
+    with_filename: bool,
+    file: str | None,
+    resume: bool,
+    cluster: str | None,
+    plot: str | None,
+) -> int:
     """Count within (eps, delta); exactly, if that is cheap.
 
-    PATH is a file, a directory of *.dnf files, or - for standard input.
+    PATH is a file, a directory, or - for standard input.
 
     \b
     Examples:
       dnfcount estimate formula.dnf -e 0.01 -d 1e-6
       xzcat formula.dnf.xz | dnfcount estimate --format json
       dnfcount estimate formulas/ -o results.csv --resume
+      dnfcount estimate rows.csv --by answer --columns r,s -p tuples.csv
       dnfcount estimate tree.dnf --given pump_a,-valve --above 1e-4
     """
-    from dnfcount.cli.counts import run_counts
+    from dnfcount.cli.counts import Counting
 
-    return run_counts(**settings)
+    options = checked(Options, keywords, EstimateKeywords)
+    target = Target.of(style, file, with_filename)
+    return Counting(paths, options, reading, target, resume, cluster, quiet, plot).run()
 
 
 @dnfcount.command()
-@flags.together(flags.paths, flags.method(*EXACT_METHODS), flags.timeout, flags.memory)
-@flags.together(flags.complement, flags.common, flags.batch)
-def exact(**settings: Any) -> int:
+@flags.together(flags.paths, flags.options(ExactKeywords, method=EXACT_METHODS))
+@flags.together(flags.destination, flags.batch)
+def exact(
+    paths: tuple[str, ...],
+    keywords: ExactKeywords,
+    reading: ReadKeywords,
+    quiet: bool,
+    style: str | None,
+    with_filename: bool,
+    file: str | None,
+    resume: bool,
+    cluster: str | None,
+) -> int:
     """Count exactly, or exit 3 with bounds.
 
     \b
     Examples:
-      dnfcount exact tree.dnf
+      dnfcount exact cut_sets.csv -p events.csv
       dnfcount exact formulas/ --timeout 60 --format csv
     """
-    from dnfcount.cli.counts import run_counts
+    from dnfcount.cli.counts import Counting
 
-    return run_counts(exact=True, **settings)
+    target = Target.of(style, file, with_filename)
+    return Counting(paths, exact_options(keywords), reading, target, resume, cluster, quiet).run()
 
 
 @dnfcount.command()
-@flags.together(flags.path, flags.accuracy, flags.absolute, flags.seed, flags.common, flags.style())
-def info(**settings: Any) -> None:
+@flags.together(flags.path, flags.options(InfoKeywords), flags.table_style)
+def info(
+    path: str | None, keywords: InfoKeywords, reading: ReadKeywords, quiet: bool, style: str | None
+) -> None:
     """Show size, instant bounds and sample budgets.
 
     \b
     Example:
       dnfcount info formula.dnf --eps 0.01
     """
-    from dnfcount.cli.questions import run_info
+    from dnfcount.cli.questions import request
+    from dnfcount.display.info import formatted_info
 
-    run_info(**settings)
+    with request(path, keywords, reading, quiet) as (formula, control, _):
+        facts = api.info(formula, control=control, **keywords)
+    output.emit(formatted_info(facts, output.default_style(style)))
 
 
 @dnfcount.command()
-@flags.together(flags.path, flags.number, flags.seed, flags.timeout, flags.common)
+@flags.path
+@click.option(
+    "-n", "--number", type=click.IntRange(0), default=1, metavar="K", help="How many solutions."
+)
+@flags.options(SampleKeywords)
 @click.option(
     "--format",
     "style",
@@ -127,7 +119,15 @@ def info(**settings: Any) -> None:
     help="DIMACS lines, JSON arrays of literals, or a 0/1 column a variable.",
 )
 @click.option("--names", is_flag=True, help="Print variables by their names.")
-def sample(**settings: Any) -> None:
+def sample(
+    path: str | None,
+    number: int,
+    keywords: SampleKeywords,
+    reading: ReadKeywords,
+    quiet: bool,
+    style: str,
+    names: bool,
+) -> None:
     """Draw solutions, each as likely as its weight.
 
     \b
@@ -135,16 +135,35 @@ def sample(**settings: Any) -> None:
       dnfcount sample formula.dnf -n 1000 --seed 1
       dnfcount sample tree.dnf --given pump_a --names
     """
-    from dnfcount.cli.questions import run_sample
+    from dnfcount.cli.questions import request
+    from dnfcount.display.solutions import SolutionWriter
 
-    run_sample(**settings)
+    # On a terminal the solutions themselves show the progress.
+    with request(path, keywords, reading, quiet or output.on_terminal()) as (formula, control, _):
+        solutions = api.sample_batches(formula, number, control=control, **keywords)
+        by_name = names or not formula.numbered
+        writer = SolutionWriter(solutions.variables, formula.names, style, by_name)
+        output.emit_bytes([writer.header])
+        output.emit_bytes(map(writer.text, solutions))
 
 
 @dnfcount.command()
-@flags.together(flags.path, flags.top, flags.exact, flags.accuracy)
-@flags.together(flags.method("auto", "naive", "karp-luby"), flags.seed, flags.timeout, flags.memory)
-@flags.together(flags.common, flags.style())
-def importance(**settings: Any) -> None:
+@flags.path
+@click.option(
+    "--top",
+    type=click.IntRange(1, 2**62),
+    metavar="N",
+    help="Show the first N variables.  [default: 20 in a report, else all]",
+)
+@flags.together(flags.options(ImportanceKeywords, method=IMPORTANCE_METHODS), flags.table_style)
+def importance(
+    path: str | None,
+    top: int | None,
+    keywords: ImportanceKeywords,
+    reading: ReadKeywords,
+    quiet: bool,
+    style: str | None,
+) -> None:
     """Rank the variables by how much they matter.
 
     \b
@@ -152,18 +171,50 @@ def importance(**settings: Any) -> None:
       dnfcount importance tree.dnf --top 10
       dnfcount importance tree.dnf --exact --format csv
     """
-    from dnfcount.cli.questions import run_importance
+    from dnfcount.cli.questions import heeding, request
+    from dnfcount.display.importance import formatted_ranking
 
-    run_importance(**settings)
+    with request(path, keywords, reading, quiet) as (formula, control, display):
+        ranking = api.importance(formula, control=control, **keywords)
+        display.close()
+        pieces = formatted_ranking(ranking, output.default_style(style), top)
+        output.emit_all(heeding(pieces, control))
 
 
-def run() -> int:
+@dnfcount.command()
+@flags.together(flags.path, flags.reading, flags.output_file("Write to a new file."))
+def convert(path: str | None, reading: ReadKeywords, quiet: bool, file: str | None) -> None:
+    """Write a formula as DIMACS, with its names and weights.
+
+    \b
+    Examples:
+      dnfcount convert cut_sets.csv -p events.csv -o tree.dnf
+      dnfcount convert report.xml --key TOP
+    """
+    from dnfcount.batch.files import write_new
+    from dnfcount.cli.questions import request
+    from dnfcount.display.dimacs import dimacs_text
+
+    check_outputs({"-o": file}, [path or "-", table_path(reading)])
+    with request(path, {}, reading, quiet, prints=file is None) as (formula, control, display):
+        display.close()
+        if file is None:
+            output.emit_bytes(dimacs_text(formula, control))
+        else:
+            write_new(file, dimacs_text(formula, control))
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status."""
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
     try:
-        return int(dnfcount.main(prog_name="dnfcount", standalone_mode=False) or output.DONE)
+        return int(dnfcount.main(arguments, "dnfcount", standalone_mode=False) or output.DONE)
     except click.ClickException as problem:
         problem.show()
         return problem.exit_code
     except click.Abort:
         return output.INTERRUPTED
+    except OSError as problem:  # while printing the help
+        output.say(f"standard output: cannot be written ({problem.strerror})")
+        return output.BAD_INPUT

@@ -1,135 +1,174 @@
-"""`estimate` and `exact`: one file here, or many over workers."""
+"""`estimate` and `exact`: from paths to results, in a file or on standard output."""
 
-import os
-import signal
-import threading
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
-from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from dnfcount.batch.files import Found, find_files
-from dnfcount.batch.one import count_source
-from dnfcount.cli import output as streams
-from dnfcount.cli.destination import Destination
-from dnfcount.display.progress import ProgressDisplay
+from dnfcount.batch.files import Found, find_files, is_directory, snapshot, writing
+from dnfcount.batch.job import Job
+from dnfcount.batch.run import Run
+from dnfcount.batch.tasks import Finished, Rows
+from dnfcount.cli import output
+from dnfcount.cli.destination import Destination, Target, opened
+from dnfcount.cli.interruption import GRACE_SECONDS, cancel_on_interrupt
+from dnfcount.cli.paths import check_outputs, formula_paths, table_path
+from dnfcount.cli.watching import Watcher
+from dnfcount.display.formats import OutputFormat
+from dnfcount.display.writers import Layout
 from dnfcount.errors import OptionError
-from dnfcount.model.control import Control, Progress
+from dnfcount.model.control import Control, Flag, Progress
 from dnfcount.model.declaration import checked
 from dnfcount.model.options import Options
+from dnfcount.model.read_options import ReadKeywords, ReadOptions
 from dnfcount.model.result import Result
-from dnfcount.reading.source import name_of
+from dnfcount.reading.formulas import endings, load_probabilities
 
 if TYPE_CHECKING:
     from dnfcount.batch.cluster import Cluster
+    from dnfcount.batch.store import Store
+    from dnfcount.display.plot import Plot
+
+_PLOT_GRACE_SECONDS = 30  # an interrupted run still draws its picture
 
 
-def run_counts(
-    paths: tuple[str, ...],
-    style: str | None,
-    with_filename: bool,
-    output: str | None,
-    resume: bool,
-    cluster: str | None,
-    quiet: bool,
-    plot: str | None = None,
-    **settings: Any,
-) -> int:
-    paths = streams.paths_or_stdin(*paths)
-    many = len(paths) > 1 or (paths[0] != "-" and os.path.isdir(paths[0]))
-    if plot and many:
-        raise OptionError("--plot takes a single formula")
-    destination = Destination(output, style, resume, many, with_filename)
-    if not settings.get("exact") and settings["seed"] is None:
-        settings["seed"] = destination.earlier_seed()
-    options = checked(Options, settings, Options)
-    options = replace(options, seed=options.seed_used)
-    picture = None
-    if plot:
+@dataclass
+class Counting:
+    """What the command line has asked for."""
+
+    paths: Sequence[str]
+    options: Options
+    reading: ReadKeywords
+    target: Target
+    resume: bool
+    cluster: str | None
+    quiet: bool
+    plot: str | None = None
+
+    def run(self) -> int:
+        """Whatever can refuse the run does so before the results file is made."""
+        read_options = checked(ReadOptions, self.reading, ReadKeywords)
+        self.paths = formula_paths(self.paths, self.reading)
+        self._check()
+        picture = self._picture()
+        with ExitStack() as stack:
+            grace = _PLOT_GRACE_SECONDS if picture else GRACE_SECONDS
+            cancel = stack.enter_context(cancel_on_interrupt(grace))
+            cluster = self._connect(cancel, stack)
+            loading = Control(self.options.cores, self.options.timeout, cancel)
+            reading, table_digest = self._with_table(loading)
+            spent = loading.seconds
+            layout = Layout(many_files=self._many, with_key=read_options.key is None)
+            stored = self.target.can_resume
+            destination = stack.enter_context(opened(self.target, layout, stored, self.resume))
+            store = destination.store
+            job = self._job(reading, store)
+            if store:
+                store.begin(job.options, read_options, table_digest)
+            run = Run(job, cancel, store.finished if store else lambda _: Finished(), cluster)
+            with closing(Watcher(output.wants_progress(self.quiet))) as watcher:
+                if self._many:
+                    shown = output.wants_progress(self.quiet)
+                    watcher.start_batch(sum(1 for _ in self._files(read_options)) if shown else 0)
+                    rows = run.many_files(self._files(read_options))
+                else:
+                    watcher.start_formula()
+                    control = _control(run, watcher, picture).restarted(spent)
+                    rows = run.one_file(self.paths[0], control)
+                self._deliver(rows, destination, watcher, picture)
+        return output.INTERRUPTED if cancel.is_set() else destination.exit_status
+
+    @property
+    def _many(self) -> bool:
+        return len(self.paths) > 1 or is_directory(self.paths[0])
+
+    def _check(self) -> None:
+        if self.plot and self._many:
+            raise OptionError("--plot takes a single formula")
+        if self.resume and not self.target.can_resume:
+            raise OptionError("--resume needs -o FILE, in the json or csv format")
+        outputs = {"-o": self.target.path, "--plot": self.plot}
+        check_outputs(outputs, [*self.paths, table_path(self.reading)])
+
+    def _picture(self) -> "Plot | None":
+        if not self.plot:
+            return None
         from dnfcount.display.plot import Plot
 
-        picture = Plot(plot)
-    statuses = set()
-    with ExitStack() as stack:
-        remote = None
-        if cluster:
-            from dnfcount.batch.cluster import Cluster
+        return Plot(self.plot)
 
-            remote = stack.enter_context(closing(Cluster(cluster)))
-        stack.enter_context(destination.opened(options))
-        display = stack.enter_context(closing(ProgressDisplay(streams.wants_progress(quiet))))
-        cancel = _cancel_on_interrupt()
+    def _connect(self, cancel: Flag, stack: ExitStack) -> "Cluster | None":
+        if not self.cluster:
+            return None
+        from dnfcount.batch.cluster import Cluster
 
-        def to_do() -> Iterator[Found]:
-            return (found for found in find_files(paths) if not destination.has(found.path))
+        tell = (lambda _: None) if self.quiet else output.say
+        return stack.enter_context(
+            closing(Cluster(self.cluster, self.options.timeout, cancel, tell))
+        )
 
-        def watch(progress: Progress) -> None:
-            display.watch(progress)
-            if picture:
-                picture.watch(progress)
+    def _with_table(self, control: Control) -> tuple[ReadKeywords, str | None]:
+        """Reads the probabilities once for all the files. Also returns their digest."""
+        if (path := table_path(self.reading)) is None:
+            return self.reading, None
+        taken = snapshot(path, control) if self.target.can_resume else None
+        reading = copy(self.reading)
+        reading["probabilities"] = load_probabilities(taken.open() if taken else path, control)
+        return reading, taken.digest if taken else None
 
-        if many:
-            total = sum(1 for _ in to_do()) if streams.wants_progress(quiet) else None
-            results = _side_by_side(to_do(), total, options, remote, cancel, display, stack)
-        else:
-            display.start()
-            control = Control(options.cores, options.timeout, cancel, watch, remote)
-            results = (count_source(found.path, options, control) for found in to_do())
-        for result in results:
-            statuses.add(result.status)
-            with display.cleared():
-                destination.write(result)
-                if result.error:
-                    streams.say(_complaint(result))
-            if picture and result.lower is not None:
-                picture.save(result)
-    destination.finish((name_of(found.path) for found in find_files(paths)), quiet)
-    if cancel.is_set():
-        return streams.INTERRUPTED
-    if "error" in statuses:
-        return streams.BAD_INPUT
-    return streams.UNFINISHED if "partial" in statuses else streams.DONE
+    def _job(self, reading: ReadKeywords, store: "Store | None") -> Job:
+        options, format = self.options, self.target.format
+        if not options.exact and options.seed is None:
+            earlier = store.earlier_seed() if store else None
+            options = replace(options, seed=options.seed_used if earlier is None else earlier)
+        return Job(
+            options,
+            reading,
+            single="key" in reading or self.plot is not None,
+            in_full=format is OutputFormat.COMPETITION
+            or (options.exact and format is not OutputFormat.REPORT),
+            stored=store is not None,
+        )
 
+    def _files(self, options: ReadOptions) -> Iterator[Found]:
+        spared = [path for path in (self.target.path, table_path(self.reading)) if path]
+        return find_files(self.paths, endings(options.format), spared)
 
-def _side_by_side(
-    files: Iterator[Found],
-    total: int | None,
-    options: Options,
-    remote: "Cluster | None",
-    cancel: threading.Event,
-    display: ProgressDisplay,
-    stack: ExitStack,
-) -> Iterator[Result]:
-    from dnfcount.batch.processes import Processes
-    from dnfcount.batch.run import run_batch
-
-    first = list(islice(files, options.cores))
-    if not first:
-        return
-    workers = remote or stack.enter_context(closing(Processes(len(first))))
-    each = replace(options, jobs=1 if remote else options.cores // len(first))
-    display.watch(Progress("counting files", 0, total))
-    display.start(import_now=True)
-    for done, result in enumerate(run_batch(chain(first, files), each, workers, cancel), 1):
-        display.watch(Progress("counting files", done, total))
-        yield result
-
-
-def _cancel_on_interrupt() -> threading.Event:
-    """The first Ctrl-C ends the count with the bounds so far. A second ends the process."""
-    cancel = threading.Event()
-
-    def interrupt(*_: object) -> None:
-        if cancel.is_set():
-            raise KeyboardInterrupt
-        cancel.set()
-
-    signal.signal(signal.SIGINT, interrupt)
-    return cancel
+    def _deliver(
+        self,
+        batches: Generator[Rows, None, None],
+        destination: Destination,
+        watcher: Watcher,
+        picture: "Plot | None",
+    ) -> None:
+        store, skipped = destination.store, 0
+        with closing(batches):
+            for rows in batches:
+                results = [entry for entry in rows.entries if isinstance(entry, Result)]
+                skipped += len(rows.entries) - len(results)
+                if store:
+                    store.add(rows)
+                with watcher.cleared():
+                    destination.write(results)
+                if picture and results and results[0].lower is not None:
+                    with writing(str(self.plot)):
+                        picture.save(results[0])
+                if any(entry.key is not None for entry in rows.entries[:1]):
+                    watcher.start_batch()
+                watcher.advance(rows)
+        watcher.close()
+        if store:
+            store.tidy()
+        if skipped and not self.quiet:
+            output.say(f"{self.target.path}: skipped {skipped:,} already finished")
 
 
-def _complaint(result: Result) -> str:
-    if result.lower is None:
-        return str(result.error)
-    return f"{result.error} (partial: the count is from {result.lower:g} to {result.upper:g})"
+def _control(run: Run, watcher: Watcher, picture: "Plot | None") -> Control:
+    def watch(progress: Progress) -> None:
+        watcher.watch(progress)
+        if picture:
+            picture.watch(progress)
+
+    options = run.job.options
+    return Control(options.cores, options.timeout, run.cancel, watch, run.cluster)

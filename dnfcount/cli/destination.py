@@ -1,93 +1,105 @@
-"""Where results go: standard output or a results file, in the format asked for."""
+"""Where results go: standard output or a file, in the format asked for."""
 
-import os
-import sys
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, TextIO
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING, NamedTuple
 
-from dnfcount.cli.output import default_style, emit, say
-from dnfcount.display.formats import formatted, header
+from dnfcount.cli import output
+from dnfcount.display.formats import OutputFormat
+from dnfcount.display.writers import WRITERS, Layout, Writer, notation
 from dnfcount.errors import OptionError
-from dnfcount.model.options import Options
 from dnfcount.model.result import Result
 
 if TYPE_CHECKING:
-    from dnfcount.batch.store import Resumed
+    from dnfcount.batch.store import Store
+
+
+class Target(NamedTuple):
+    """A format, and a file or else standard output."""
+
+    format: OutputFormat
+    path: str | None
+    with_filename: bool
+
+    @classmethod
+    def of(cls, style: str | None, path: str | None, with_filename: bool) -> "Target":
+        """From the values of `flags.destination`."""
+        if path is None:
+            output.require_stdout()
+            style = output.default_style(style)
+        elif style == OutputFormat.REPORT:
+            raise OptionError("the report is for a terminal: give -o another --format")
+        elif style is None:
+            style = OutputFormat.CSV if path.lower().endswith(".csv") else OutputFormat.JSON
+        return cls(OutputFormat(style), path, with_filename)
+
+    @property
+    def can_resume(self) -> bool:
+        return self.path is not None and self.format in (OutputFormat.JSON, OutputFormat.CSV)
+
+
+class _Sink(NamedTuple):
+    writer: Writer
+    write: Callable[[str], None]
 
 
 class Destination:
-    """With a results file, a terminal still gets the report."""
+    """Prints results, complains of those that are not `ok`, and keeps the exit status."""
 
-    def __init__(
-        self, path: str | None, style: str | None, resume: bool, many: bool, with_name: bool
-    ) -> None:
-        self._path = None if path == "-" else path
-        self._with_name, self._start = many or with_name, time.monotonic()
-        self._file: TextIO | None = None
-        self._resumed: Resumed | None = None
-        self._skipped: set[str] = set()
-        if self._path:
-            self._style = style or ("csv" if self._path.lower().endswith(".csv") else "json")
-            self._reports = sys.stdout.isatty()
-            if self._style == "report":
-                raise OptionError("the report is for a terminal: give -o another --format")
+    def __init__(self, sinks: list[_Sink], store: "Store | None") -> None:
+        self._sinks, self.store = sinks, store
+        self._statuses: set[str] = set()
+
+    def write(self, results: Sequence[Result]) -> None:
+        for writer, write in self._sinks:
+            write("".join(map(writer.row, results)))
+        for result in results:
+            if result.error:
+                self._statuses.add(result.status)
+                output.say(_complaint(result))
+
+    @property
+    def exit_status(self) -> int:
+        if "error" in self._statuses:
+            return output.BAD_INPUT
+        return output.UNFINISHED if self._statuses else output.DONE
+
+
+@contextmanager
+def opened(
+    target: Target, layout: Layout, stored: bool = False, resume: bool = False
+) -> Iterator[Destination]:
+    """With a file, a terminal still gets the report.
+
+    If `stored`, the file is left to the destination's `store`, to which the caller adds rows.
+    """
+    layout = layout._replace(with_file=layout.with_file or target.with_filename)
+    sinks, store = [], None
+    with ExitStack() as stack:
+        if target.path is None:
+            sinks.append(_Sink(WRITERS[target.format](layout), output.emit))
         else:
-            self._style = default_style(style)
-            self._reports = self._style == "report"
-        if resume and not (self._path and self._style in ("json", "csv")):
-            raise OptionError("--resume needs -o FILE, in the json or csv format")
-        if self._path and os.path.isfile(self._path):
-            if not resume:
-                raise OptionError(f"{self._path} exists: add --resume, or name another file")
-            from dnfcount.batch import store
+            from dnfcount.batch.locked import LockedFile
+            from dnfcount.batch.store import Store
 
-            self._resumed = store.Resumed(self._path, self._style)
-        self._table = None
-        if self._reports and many:
-            from dnfcount.display.report import BatchTable
+            file = stack.enter_context(closing(LockedFile(target.path, resume)))
+            if stored:
+                store = Store(file, notation(target.format))
+            else:
+                sinks.append(_Sink(WRITERS[target.format](layout), file.append))
+            if output.on_terminal():
+                sinks.append(_Sink(WRITERS[OutputFormat.REPORT](layout), output.emit))
+        for writer, write in sinks:
+            write(writer.header())
+        yield Destination(sinks, store)
+        for writer, write in sinks:
+            write(writer.footer())
 
-            self._table = BatchTable()
 
-    def earlier_seed(self) -> int | None:
-        return self._resumed.seed if self._resumed else None
-
-    @contextmanager
-    def opened(self, options: Options) -> Iterator[None]:
-        if not self._path:
-            emit(header(self._style))
-            yield
-            return
-        if self._resumed:
-            self._resumed.begin(options)
-        with open(self._path, "a", buffering=1, encoding="utf-8", newline="") as self._file:
-            if not os.path.getsize(self._path):
-                self._file.write(header(self._style))
-            yield
-
-    def has(self, path: str) -> bool:
-        finished = bool(self._resumed and self._resumed.is_finished(path))
-        if finished:
-            self._skipped.add(path)
-        return finished
-
-    def write(self, result: Result) -> None:
-        if self._file:
-            self._file.write(formatted(result, self._style, self._with_name))
-        elif not self._reports:
-            emit(formatted(result, self._style, self._with_name))
-        if self._table:
-            emit(self._table.row(result))
-        elif self._reports:
-            from dnfcount.display.report import report
-
-            emit(report(result))
-
-    def finish(self, names: Iterable[str], quiet: bool) -> None:
-        if self._resumed:
-            self._resumed.tidy(names)
-        if self._table:
-            emit(self._table.summary(time.monotonic() - self._start))
-        if self._skipped and not quiet:
-            say(f"{self._path}: skipped {len(self._skipped):,} already finished")
+def _complaint(result: Result) -> str:
+    message = str(result.error)
+    if result.status == "partial":
+        message = output.with_remedy(message, result.file, result.key)
+    if result.lower is None:
+        return message
+    return f"{message} (partial: the count is from {result.lower:g} to {result.upper:g})"

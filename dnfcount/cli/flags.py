@@ -1,19 +1,26 @@
-"""Each command-line option, declared once. `Options` checks the values."""
+"""The command-line flags. Those that the API shares are made from its declarations."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from enum import StrEnum
+from typing import TYPE_CHECKING, TypeAlias
 
 import click
 
-from dnfcount.model.options import Options, Rule
+from dnfcount.display.formats import OutputFormat
+from dnfcount.model.declaration import Declaration, declared
+from dnfcount.model.options import Options
+from dnfcount.model.read_options import ReadKeywords, ReadOptions
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-Flag = Callable[[Any], Any]
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
-_PATH = click.Path(readable=False, allow_dash=True)  # a bad file is bad input, not bad usage
+Command: TypeAlias = Callable[..., int | None]
+Flags: TypeAlias = Callable[[Command], Command]
+
+PATH = click.Path(readable=False, allow_dash=True)  # a bad file is bad input, not bad usage
 
 
-def together(*flags: Flag) -> Callable[[Command], Command]:
+def together(*flags: Flags) -> Flags:
     def apply(command: Command) -> Command:
         for flag in reversed(flags):
             command = flag(command)
@@ -22,76 +29,98 @@ def together(*flags: Flag) -> Callable[[Command], Command]:
     return apply
 
 
-def _switch(*names: str, help: str) -> Flag:
-    return click.option(*names, is_flag=True, help=help)
+def gathered(
+    argument: str,
+    options: "type[DataclassInstance]",
+    accepted: type,
+    choices: Mapping[str, Iterable[str]] | None = None,
+) -> Flags:
+    """A flag for each option that `accepted` lists. The command gets them as one dictionary.
 
+    `choices` narrows what an option may be on this command.
+    """
 
-def method(*choices: str) -> Flag:
-    return click.option(
-        "--method", type=click.Choice(list(map(str, choices))), default="auto", help="How to count."
+    def gather(context: click.Context, flag: click.Parameter, value: object) -> None:
+        keywords = context.params.setdefault(argument, {})
+        if isinstance(value, tuple):
+            value = tuple(filter(None, value)) or None
+        if value is not None:
+            keywords[flag.name] = value
+
+    return together(
+        *(
+            click.option(
+                *declaration.flags,
+                name,
+                type=_type(declaration, (choices or {}).get(name)),
+                default=None if field.default == () else field.default,
+                is_flag=declaration.kind is bool or None,
+                multiple=declaration.kind is list,
+                metavar=declaration.metavar,
+                help=declaration.help,
+                callback=gather,
+                expose_value=False,
+            )
+            for name, (field, declaration) in declared(options).items()
+            if name in accepted.__annotations__
+        )
     )
 
 
-def style(*extra: str) -> Flag:
+def _type(declaration: Declaration, choices: Iterable[str] | None) -> click.ParamType | type:
+    kind = declaration.kind
+    if issubclass(kind, StrEnum):
+        return click.Choice([str(choice) for choice in choices or kind])
+    if declaration.metavar == "FILE":
+        return PATH
+    return str if kind is list else kind
+
+
+def options(accepted: type, **choices: Iterable[str]) -> Flags:
+    """Gives a command the arguments `keywords`, `reading` and `quiet`."""
+    return together(gathered("keywords", Options, accepted, choices), reading)
+
+
+def style(*styles: OutputFormat) -> Flags:
     return click.option(
         "--format",
         "style",
-        type=click.Choice(["report", "plain", "json", "csv", *extra]),
+        type=click.Choice([str(style) for style in styles]),
         help="Output format.  [default: report on a terminal, else plain]",
     )
 
 
-paths = click.argument("paths", nargs=-1, type=_PATH, metavar="[PATH]...")
-path = click.argument("path", required=False, type=_PATH)
-accuracy = together(
-    click.option("-e", "--eps", "--epsilon", "eps", default=Options.eps, help="Relative error."),
-    click.option(
-        "-d", "--delta", default=Options.delta, help="Chance of a larger error, per file."
-    ),
-)
-absolute = _switch("--absolute", help="Make eps the absolute error of the probability.")
-rule = click.option(
-    "--rule", type=click.Choice(list(map(str, Rule))), default="adaptive", help="Sample budget."
-)
-seed = click.option("-s", "--seed", type=int, help="Same seed, same answer.  [default: fresh]")
-memory = click.option(
-    "--memory", default=Options.memory, metavar="MB", help="Limit for exact work."
-)
-timeout = click.option("--timeout", type=float, metavar="SECONDS", help="Limit for each file.")
-complement = _switch("--complement", help="Count the assignments that satisfy no clause.")
-above = click.option("--above", metavar="P", help="Only decide whether the probability exceeds P.")
-plot = click.option("--plot", type=_PATH, metavar="FILE", help="Draw the run to a PNG or SVG file.")
-exact = _switch("--exact", help="Never sample.")
-top = click.option(
-    "--top",
-    type=click.IntRange(1, 2**62),
-    metavar="N",
-    help="Show the first N variables.  [default: 20 in a report, else all]",
-)
-number = click.option(
-    "-n", "--number", type=click.IntRange(0), default=1, metavar="K", help="How many solutions."
-)
-common = together(
-    click.option(
-        "--given",
-        multiple=True,
-        metavar="LITERALS",
-        callback=lambda _, __, lists: ",".join(lists),
-        help="Condition on literals or names, like 3,-7,pump_a.",
-    ),
-    click.option("-j", "--jobs", type=int, help="Cores to use.  [default: all]"),
-    _switch("-q", "--quiet", help="No progress display or notes."),
-)
-batch = together(
-    style("competition"),
-    _switch("-H", "--with-filename", help="In plain output, name the file even if it is alone."),
-    click.option(
+def output_file(help: str) -> Flags:
+    """The command's `file` is None for standard output."""
+    return click.option(
         "-o",
         "--output",
-        type=_PATH,
+        "file",
+        type=PATH,
         metavar="FILE",
-        help="Write results to a new file: CSV if it is named *.csv, else JSON lines.",
+        callback=lambda _, __, path: None if path in ("-", "") else path,
+        help=help,
+    )
+
+
+paths = click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
+path = click.argument("path", required=False, type=PATH)
+reading = together(
+    gathered("reading", ReadOptions, ReadKeywords),
+    click.option("-q", "--quiet", is_flag=True, help="No progress display or notes."),
+)
+table_style = style(*(each for each in OutputFormat if each is not OutputFormat.COMPETITION))
+destination = together(
+    style(*OutputFormat),
+    click.option(
+        "-H",
+        "--with-filename",
+        is_flag=True,
+        help="In plain output, name the file even if it is alone.",
     ),
-    _switch("--resume", help="Skip the files that are finished in the output file."),
+    output_file("Write results to a new file: CSV if it is named *.csv, else JSON lines."),
+)
+batch = together(
+    click.option("--resume", is_flag=True, help="Skip the formulas that the output file has."),
     click.option("--cluster", metavar="ADDRESS", help="Send the work to a Dask scheduler."),
 )

@@ -1,32 +1,71 @@
 """Standard output, standard error and exit statuses."""
 
+import re
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 
 import click
 
+from dnfcount.batch.files import writing
 from dnfcount.display.text import visible
+from dnfcount.errors import DnfError
 
 DONE, BAD_INPUT, UNFINISHED, INTERRUPTED, CLOSED_PIPE = 0, 1, 3, 130, 141
 
 
 def say(message: str) -> None:
-    click.echo(visible(message), err=True)
+    with suppress(OSError):  # a message that nobody can read is no reason to lose results
+        click.echo(visible(message), err=True)
+
+
+def with_remedy(message: str, *names: str | None) -> str:
+    """The library speaks of an option by its name. This adds the command's flag for each one.
+
+    `names` are those of the file and the formula, which are not searched.
+    """
+    cause = message
+    for name in filter(None, names):
+        cause = cause.removeprefix(f"{name}: ")
+    words = set(re.findall(r"\w+", cause.replace("not finished in", "timeout")))
+    flags = [
+        flag
+        for parameter in click.get_current_context().command.params
+        for flag in parameter.opts
+        if flag.startswith("--") and flag[2:] in words
+    ]
+    return f"{message} (see {', '.join(flags)})" if flags else message
+
+
+def require_stdout() -> None:
+    if sys.stdout is None:
+        raise DnfError("standard output is closed, so there is nowhere to print the answer")
 
 
 def emit(text: str) -> None:
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    emit_all([text])
+
+
+def emit_all(pieces: Iterable[str]) -> None:
+    with writing("standard output"):
+        sys.stdout.writelines(pieces)
+        sys.stdout.flush()
+
+
+def emit_bytes(pieces: Iterable[bytes | memoryview]) -> None:
+    with writing("standard output"), open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+        for piece in pieces:
+            stream.write(piece)
+            stream.flush()
+
+
+def on_terminal() -> bool:
+    return sys.stdout is not None and sys.stdout.isatty()
 
 
 def default_style(style: str | None) -> str:
-    return style or ("report" if sys.stdout.isatty() else "plain")
+    return style or ("report" if on_terminal() else "plain")
 
 
 def wants_progress(quiet: bool) -> bool:
     return not quiet and sys.stderr is not None and sys.stderr.isatty()
-
-
-def paths_or_stdin(*paths: str) -> tuple[str, ...]:
-    if not paths and (sys.stdin is None or sys.stdin.isatty()):
-        raise click.UsageError("name a formula file, or pipe one in")
-    return paths or ("-",)

@@ -1,64 +1,52 @@
-"""`info`, `sample` and `importance`: the commands that take a single formula."""
+"""What the commands that take a single formula have in common."""
 
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import NamedTuple
 
 from dnfcount import api
 from dnfcount.cli import output
+from dnfcount.cli.paths import formula_paths
 from dnfcount.display.progress import ProgressDisplay
 from dnfcount.errors import UnfinishedError
 from dnfcount.model.control import Control
 from dnfcount.model.declaration import checked
 from dnfcount.model.formula import Formula
 from dnfcount.model.options import Options
+from dnfcount.model.read_options import ReadKeywords
 from dnfcount.reading.source import name_of
 
 
+class Request(NamedTuple):
+    formula: Formula
+    control: Control
+    display: ProgressDisplay  # close it before printing to a terminal
+
+
 @contextmanager
-def _request(path: str | None, quiet: bool, settings: Any) -> Iterator[tuple[Formula, Control]]:
-    options = checked(Options, settings, Options)
-    [source] = output.paths_or_stdin(*([] if path is None else [path]))
+def request(
+    path: str | None,
+    keywords: Mapping[str, object],
+    reading: ReadKeywords,
+    quiet: bool,
+    prints: bool = True,
+) -> Iterator[Request]:
+    """Checks the options and reads the formula. Work that meets a limit inside names the file."""
+    options = checked(Options, keywords, Options)
+    if prints:
+        output.require_stdout()
+    [source] = formula_paths([path], reading)
     with closing(ProgressDisplay(output.wants_progress(quiet))) as display:
         display.start()
         control = Control(options.cores, options.timeout, watch=display.watch)
         try:
-            yield api.read(source, control=control), control
+            yield Request(api.read(source, control=control, **reading), control, display)
         except UnfinishedError as stop:
-            raise UnfinishedError(f"{name_of(source)}: {stop}") from None
+            raise UnfinishedError(f"{name_of(source)}: {output.with_remedy(str(stop))}") from None
 
 
-def run_info(path: str | None, quiet: bool, style: str | None, **settings: Any) -> None:
-    from dnfcount.display.info import formatted_info
-
-    with _request(path, quiet, settings) as (formula, control):
-        facts = api.info(formula, control=control, **settings)
-    output.emit(formatted_info(facts, output.default_style(style)))
-
-
-def run_importance(
-    path: str | None, quiet: bool, style: str | None, top: int | None, **settings: Any
-) -> None:
-    from dnfcount.display.importance import formatted_ranking
-
-    with _request(path, quiet, settings) as (formula, control):
-        ranking = api.importance(formula, control=control, **settings)
-    sys.stdout.writelines(formatted_ranking(ranking, output.default_style(style), top))
-    sys.stdout.flush()
-
-
-def run_sample(
-    path: str | None, number: int, style: str, names: bool, quiet: bool, **settings: Any
-) -> None:
-    from dnfcount.display.solutions import SolutionWriter
-
-    # On a terminal the solutions themselves show the progress.
-    with _request(path, quiet or sys.stdout.isatty(), settings) as (formula, control):
-        solutions = api.sample_batches(formula, number, control=control, **settings)
-        writer = SolutionWriter(solutions.variables, formula.names, style, names)
-        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-            stream.write(writer.header)
-            for values in solutions:
-                stream.write(writer.text(values))
-                stream.flush()
+def heeding(pieces: Iterator[str], control: Control) -> Iterator[str]:
+    """Printing a row for each of a million variables is also subject to the timeout."""
+    for piece in pieces:
+        control.check()
+        yield piece

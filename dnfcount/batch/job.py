@@ -1,0 +1,80 @@
+"""What is asked of every formula of a run, and how a failure becomes a result."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_FLOOR
+from typing import NamedTuple
+
+from dnfcount import api
+from dnfcount.engine.results import unanswered
+from dnfcount.errors import DnfError, UnfinishedError
+from dnfcount.model.control import Control
+from dnfcount.model.formula import Formula
+from dnfcount.model.magnitudes import rounded
+from dnfcount.model.number import LongFraction, LongInt, Number
+from dnfcount.model.options import Options
+from dnfcount.model.read_options import ReadKeywords
+from dnfcount.model.result import Result
+
+_LONG = (LongInt, LongFraction)
+_LEADING_DIGITS = 20
+
+
+class Job(NamedTuple):
+    options: Options  # with a seed, if it samples, so that every worker uses the same one
+    reading: ReadKeywords
+    single: bool = False  # whether a file must come down to one formula
+    in_full: bool = False  # whether every digit of a long number will be printed
+    stored: bool = False  # whether rows go to a store, which needs the digest of each input
+
+    def count(self, formulas: list[Formula], control: Control) -> Iterator[Result]:
+        """A result for each formula. Whatever goes wrong with one comes back as its result."""
+        done = 0
+        while done < len(formulas):
+            try:
+                for result in api.count_each(formulas[done:], self.options, control):
+                    done += 1
+                    long = type(result.count) in _LONG or type(result.fraction) in _LONG
+                    yield _spelled(result, control) if long and self.in_full else result
+            except (DnfError, MemoryError) as problem:
+                yield self.failure(formulas[done].file or "", formulas[done].key, problem)
+                done, control = done + 1, control.restarted()
+
+    def failure(self, file: str, key: str | None, problem: Exception, seconds: float = 0) -> Result:
+        message = "out of memory" if isinstance(problem, MemoryError) else str(problem)
+        if not message.startswith(f"{file}:"):
+            message = _about(file, key, message)
+        if isinstance(problem, UnfinishedError):
+            return replace(unanswered(file, self.options, "partial", message, seconds), key=key)
+        return replace(unanswered(file, self.options, "error", message, seconds), key=key)
+
+
+def spell(result: Result, control: Control) -> None:
+    """Work out the digits of long numbers now, while the deadline and Ctrl-C can still stop it."""
+    for value in (result.count, result.fraction):
+        if isinstance(value, _LONG):
+            value.spell(control)
+
+
+def _spelled(result: Result, control: Control) -> Result:
+    """If time runs out, the count is known, but only its leading digits can be shown."""
+    assert result.count is not None and result.lower is not None and result.upper is not None
+    try:
+        spell(result, control.restarted(result.seconds))
+    except (UnfinishedError, MemoryError) as stop:
+        cause = stop if isinstance(stop, UnfinishedError) else "out of memory"
+        return replace(
+            result,
+            status="partial",
+            error=_about(result.file, result.key, f"{cause}, while writing out the digits"),
+            exact=False,
+            count=Number(rounded(result.count, _LEADING_DIGITS)),
+            lower=Number(rounded(result.lower, _LEADING_DIGITS, ROUND_FLOOR)),
+            upper=Number(rounded(result.upper, _LEADING_DIGITS, ROUND_CEILING)),
+            fraction=None,
+        )
+    return result
+
+
+def _about(file: str | None, key: str | None, message: str) -> str:
+    return ": ".join(filter(None, (file, key, message)))
