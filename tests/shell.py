@@ -78,7 +78,7 @@ def slow_table(path, count):
     return path
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=20):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"

@@ -27,7 +27,7 @@ class Job(NamedTuple):
     in_full: bool = False  # whether every digit of a long number will be printed
     stored: bool = False  # whether rows go to a store, which needs the digest of each input
 
-    def count(self, formulas: list[Formula], control: Control) -> Iterator[Result]:
+    def results(self, formulas: list[Formula], control: Control) -> Iterator[Result]:
         """A result for each formula. Whatever goes wrong with one comes back as its result."""
         done = 0
         while done < len(formulas):

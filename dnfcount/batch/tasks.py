@@ -75,7 +75,7 @@ class Backlog:
         self._next += islice(self._items, SLICE_FORMULAS - len(self._next))
         formulas = [item for item in self._next if isinstance(item, Formula)]
         alone = self._job.single or (len(formulas) == 1 and formulas[0].key is None)
-        results = self._job.count(formulas, self._control if alone else self._control.restarted())
+        results = self._job.results(formulas, self._control if alone else self._control.restarted())
         entries: list[Result | Skipped] = []
         start, interrupted = time.monotonic(), self._cancel.is_set
         for item in self._next:

@@ -53,7 +53,7 @@ def gathered(
                 *declaration.flags,
                 name,
                 type=_type(declaration, (choices or {}).get(name)),
-                default=None if field.default == () else field.default,
+                default=_default(field.default),
                 is_flag=declaration.kind is bool or None,
                 multiple=declaration.kind is list,
                 metavar=declaration.metavar,
@@ -67,7 +67,15 @@ def gathered(
     )
 
 
-def _type(declaration: Declaration, choices: Iterable[str] | None) -> click.ParamType | type:
+def _default(value: object) -> object:
+    if isinstance(value, StrEnum):
+        return str(value)  # click would take a member's name
+    return None if value == () else value
+
+
+def _type(
+    declaration: Declaration, choices: Iterable[str] | None
+) -> "click.Choice[str] | click.Path | type":
     kind = declaration.kind
     if issubclass(kind, StrEnum):
         return click.Choice([str(choice) for choice in choices or kind])

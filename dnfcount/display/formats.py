@@ -66,10 +66,11 @@ def text_cell(text: str) -> str:
 
 
 def csv_cells(row: Mapping[str, object]) -> Record:
-    cells: Record = dict.fromkeys(row, "")
+    """Numbers and None are left to the CSV writer."""
+    cells = dict(row)
     for name, value in row.items():
-        if value is True or value is False:
+        if type(value) is bool:
             cells[name] = "true" if value else "false"
-        elif value is not None:
-            cells[name] = text_cell(str(value)) if name in _USERS_TEXT else str(value)
+        elif value is not None and name in _USERS_TEXT:
+            cells[name] = text_cell(str(value))
     return cells
