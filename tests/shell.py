@@ -44,9 +44,17 @@ def run(*arguments, **settings):
     return subprocess.run(command, capture_output=True, text=True, timeout=100, **settings)
 
 
+class _Process(subprocess.Popen):
+    def __exit__(self, failure, *rest):
+        """A test that fails does not wait for an endless count."""
+        if failure:
+            self.kill()
+        super().__exit__(failure, *rest)
+
+
 def start(*arguments, **settings):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], text=True, **pipes | settings)
+    return _Process([*COMMAND, *map(str, arguments)], text=True, **pipes | settings)
 
 
 def rows(text):

@@ -69,7 +69,7 @@ def test_competition_format(text, options, lines):
 
 
 def test_competition_gives_the_type_of_an_unfinished_count(tangle):
-    done = call("exact", tangle, "--method", "inclusion-exclusion", "--format", "competition")
+    done = call("exact", tangle, "--timeout", 0.3, "--format", "competition")
     assert done.returncode == 3 and done.stdout.endswith("s UNKNOWN\nc s type mc\n")
 
 
@@ -94,7 +94,7 @@ def test_a_declared_option_becomes_a_flag():
 
 def test_a_limit_names_the_flag_that_lifts_it(tangle):
     renamed = tangle.rename(tangle.with_name("memory.dnf"))
-    assert "(see --method)" in call("exact", renamed, "--method", "inclusion-exclusion").stderr
+    assert "(see --method" in call("estimate", SAMPLES / "needle.dnf", "--method", "naive").stderr
     for command in ("exact", "importance", "sample"):
         done = call(command, renamed, "--timeout", 1e-6)
         assert done.returncode == 3 and "(see --timeout)" in done.stderr

@@ -1,8 +1,10 @@
 """Real schedulers and workers, on loopback with no dashboard. Each test has its own."""
 
+import json
 import logging
 import signal
 import socket
+import subprocess
 import sys
 from contextlib import ExitStack
 
@@ -47,6 +49,7 @@ def launch(tmp_path):
 
     with ExitStack() as stack:
         yield launched
+    logging.disable(logging.NOTSET)  # a client in this process has silenced it
 
 
 def on(cluster):
@@ -63,7 +66,7 @@ def busy(cluster):
 
 def test_one_long_estimate_is_spread_and_gives_the_local_answer(launch, tmp_path):
     cluster, formula = launch(2), slow_formulas(tmp_path, 1) / "0.dnf"
-    arguments = ["estimate", formula, "-e", 0.0008, *SAMPLED, "--format", "json"]
+    arguments = ["estimate", formula, "-e", 0.0006, *SAMPLED, "--format", "json"]
     remote = call(*arguments, *on(cluster))
     assert (remote.returncode, remote.stderr) == (0, "") and all(executed(cluster))
     assert rows(remote.stdout) == rows(call(*arguments).stdout)
@@ -84,6 +87,7 @@ def test_every_row_is_right_though_a_worker_is_lost(launch, tmp_path):
 @pytest.mark.parametrize("copies", [1, 2])
 def test_the_formulas_of_a_table_are_spread_and_resume(copies, launch, tmp_path, monkeypatch):
     monkeypatch.setattr(tasks, "SLICE_SECONDS", 1e-9)
+    monkeypatch.setattr(clusters, "_SMALL_BYTES", 0)
     cluster, tables = launch(2), [slow_table(tmp_path / f"{n}.csv", 4) for n in range(copies)]
     (tmp_path / "p.csv").write_text("name,p\n" + "".join(f"x{n},0.4\n" for n in range(1, 301)))
     arguments = ["estimate", *tables, *BY_ANSWER, "-p", "p.csv", *SAMPLED, "--resume", "-o"]
@@ -95,22 +99,33 @@ def test_the_formulas_of_a_table_are_spread_and_resume(copies, launch, tmp_path,
     assert len(local) == 4 * copies and remote == local and sum(executed(cluster)) >= 3
 
 
-def test_ctrl_c_stops_the_workers(launch, tmp_path):
-    cluster = launch(2)
-    with start("estimate", slow_formulas(tmp_path / "in", 4), *ENDLESS, *on(cluster)) as process:
+@pytest.mark.parametrize("events", [300, 20_000], ids=["small table", "large table"])
+def test_all_workers_get_work_and_ctrl_c_stops_them(events, launch, tmp_path):
+    cluster, folder, table = launch(2), slow_formulas(tmp_path / "in", 4), tmp_path / "p.csv"
+    table.write_text("name,p\n" + "".join(f"{n + 1},0.5\n" for n in range(events)))
+    with start("estimate", folder, "-p", table, *ENDLESS, *on(cluster)) as process:
         wait_for(lambda: busy(cluster) == 2)
         process.send_signal(signal.SIGINT)
         assert process.wait(10) == 130
     wait_for(lambda: not busy(cluster), 5)
 
 
-def test_a_lost_scheduler_ends_the_batch_with_error_rows(launch, tmp_path):
-    cluster, folder = launch(1), slow_formulas(tmp_path / "in", 4)
-    with start("estimate", folder, *ENDLESS, "--format", "json", *on(cluster)) as process:
-        wait_for(lambda: busy(cluster))
-        cluster.sync(cluster.scheduler.close)
-        found = rows(process.communicate(timeout=60)[0])
-    assert process.returncode == 1 and [row["status"] for row in found] == ["error"] * 4
+def test_a_lost_scheduler_ends_the_batch_with_error_rows(tmp_path):
+    notice, paths = tmp_path / "scheduler.json", [write(tmp_path / "f.dnf", [[1]])] * 9
+    command = [sys.executable, "-m", "dask", "scheduler", "--scheduler-file", notice, "--port", "0"]
+    command += ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as scheduler:
+        try:
+            wait_for(lambda: notice.exists() and notice.read_text().rstrip().endswith("}"))
+            address = json.loads(notice.read_text())["address"]
+            with start("exact", *paths, "--format", "json", "--cluster", address) as process:
+                assert "has no workers" in process.stderr.readline()
+                scheduler.kill()
+                found = rows(process.communicate(timeout=20)[0])
+        finally:
+            scheduler.kill()
+    assert process.returncode == 1 and len(found) == 9
+    assert all("no longer answers" in row["error"] for row in found)
 
 
 @pytest.mark.parametrize("fault", ["has dnfcount 0.0.1", "cannot import dnfcount"])

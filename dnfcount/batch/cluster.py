@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future, InvalidStateError
 from contextlib import suppress
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 import dnfcount
 from dnfcount.batch.job import Job
@@ -20,6 +21,7 @@ CONNECT_SECONDS = 10
 PATIENCE_SECONDS = 30  # with no worker, unless a timeout is given, or with a silent scheduler
 _LOOK_SECONDS = 0.25
 _CLOSE_SECONDS = 0.4
+_SMALL_BYTES = 1 << 19
 
 
 class Cluster(Executor):
@@ -57,8 +59,16 @@ class Cluster(Executor):
         return future
 
     def share(self, value: Any) -> Any:
-        """A task's result rather than scattered data, so that it outlives any one worker."""
-        return self._client.submit(self._guarded, *_packed(_itself, value), pure=False)
+        """A task's result rather than scattered data, so that it outlives any one worker.
+
+        Dask queues every task on the worker that has the result, and spreads them only later. So
+        a small value travels with each task instead.
+        """
+        function, packed = _packed(_itself, value)
+        if len(packed) <= _SMALL_BYTES:
+            return value
+        # Under the tasks' own name, its brevity would make them seem too quick to be worth moving.
+        return self._client.submit(self._guarded, function, packed, key=f"shared-{uuid4()}")
 
     def pool(self, job: Job) -> "_ClusterPool":
         return _ClusterPool(self, job, self.share(job))
