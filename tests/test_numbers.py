@@ -4,7 +4,7 @@ import math
 import pickle
 import random
 import threading
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -99,6 +99,15 @@ def test_spelling_a_huge_number_can_be_interrupted():
     cancel.set()
     with pytest.raises(dnfcount.UnfinishedError, match="interrupted"):
         LongInt(1 << 10**8).spell(Control(cancel=cancel))
+
+
+def test_an_updated_result_equals_a_replaced_one():
+    result = chain([0.25])
+    changes = {"key": "k", "count": 1 << 20_000}
+    assert result.updated(**changes) == replace(result, **changes) != result
+    assert len(str(result.updated(**changes).upper)) == 6021
+    with pytest.raises(TypeError):
+        result.updated(kye="k")
 
 
 def test_a_result_shows_its_count():

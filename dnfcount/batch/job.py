@@ -45,8 +45,8 @@ class Job(NamedTuple):
         if not message.startswith(f"{file}:"):
             message = _about(file, key, message)
         if isinstance(problem, UnfinishedError):
-            return replace(unanswered(file, self.options, "partial", message, seconds), key=key)
-        return replace(unanswered(file, self.options, "error", message, seconds), key=key)
+            return unanswered(file, self.options, "partial", message, seconds).updated(key=key)
+        return unanswered(file, self.options, "error", message, seconds).updated(key=key)
 
 
 def spell(result: Result, control: Control) -> None:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Mapping
+from types import SimpleNamespace
 from typing import NamedTuple, Protocol, TypeAlias
 
 from dnfcount.model.result import COLUMNS
@@ -25,32 +26,34 @@ class Line(NamedTuple):
 class Syntax(Protocol):
     def header(self) -> str: ...
 
-    def line(self, record: Record) -> str: ...
+    def lines(self, records: Iterable[Record]) -> list[str]: ...
 
     def parse(self, text: str) -> Iterator[Line]:
         """Leaves out a last row that was only half written. Raises ForeignLineError."""
 
 
-def json_line(record: Mapping[str, object]) -> str:
+def json_lines(records: Iterable[Mapping[str, object]]) -> list[str]:
     import json
 
-    return json.dumps(record) + "\n"
+    encode = json.JSONEncoder(check_circular=False).encode
+    return [encode(record) + "\n" for record in records]
 
 
-def csv_line(cells: Iterable[object]) -> str:
+def csv_lines(rows: Iterable[Iterable[object]]) -> list[str]:
+    """Making a writer costs more than a row does, so one serves them all."""
     import csv
 
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(cells)
-    return line.getvalue()
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\n").writerows(rows)
+    return lines
 
 
 class JsonLines:
     def header(self) -> str:
         return ""
 
-    def line(self, record: Record) -> str:
-        return json_line(record)
+    def lines(self, records: Iterable[Record]) -> list[str]:
+        return json_lines(records)
 
     def parse(self, text: str) -> Iterator[Line]:
         import json
@@ -73,10 +76,10 @@ class Csv:
     """Also reads what a spreadsheet saves: other line ends and quoting, and a byte-order mark."""
 
     def header(self) -> str:
-        return csv_line(STORED_COLUMNS)
+        return csv_lines([STORED_COLUMNS])[0]
 
-    def line(self, record: Record) -> str:
-        return csv_line(record.values())
+    def lines(self, records: Iterable[Record]) -> list[str]:
+        return csv_lines(map(dict.values, records))
 
     def parse(self, text: str) -> Iterator[Line]:
         import csv
@@ -95,7 +98,7 @@ class Csv:
                 padded = [cell or None for cell in cells[:width]] + [None] * len(STORED_COLUMNS)
                 record: Record = dict(zip(STORED_COLUMNS, padded, strict=False))
                 whole = len(cells) == len(STORED_COLUMNS)
-                yield Line(line + "\n" if whole else self.line(record), record)
+                yield Line(line + "\n" if whole else self.lines([record])[0], record)
         if text.strip() and not width:
             raise ForeignLineError(1, "it is not the header of csv results")
 

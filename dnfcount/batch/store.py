@@ -84,20 +84,19 @@ class Store:
         )
 
     def add(self, rows: Rows) -> None:
-        origin, spelled, lines = rows.origin, self._notation.text, []
-        file = spelled(origin.file)
-        for entry in rows.entries:
+        origin, spelled = rows.origin, self._notation.text
+        records = [self._stamped(each, origin) for each in rows.entries if isinstance(each, Result)]
+        lines = self._syntax.lines(records)
+        self._file.append("".join(lines))
+        new, file = map(Line, lines, records), spelled(origin.file)
+        for entry in rows.entries if self._earlier else ():
             if isinstance(entry, Skipped):
                 key = None if entry.key is None else spelled(entry.key)
-                self._note(self._finished[file][origin.digest or ""][key], origin)
-                continue
-            record = self._notation.record(entry)
-            record["digest"], record["table_digest"] = origin.digest, self._table_digest or None
-            record["options"], record["checksum"] = self._options, checksum(record)
-            lines.append(self._syntax.line(record))
-            if self._earlier:
-                self._note(Row.of(Line(lines[-1], record)), origin)
-        self._file.append("".join(lines))
+                row = self._finished[file][origin.digest or ""][key]
+            else:
+                row = Row.of(next(new))
+            self._origins[row.file], self._latest[row.file, row.key] = origin, row
+            self._current.append(row)
 
     def tidy(self) -> None:
         """Puts this run's rows in the order of an unbroken run, after all the others."""
@@ -107,9 +106,11 @@ class Store:
             kept = [self._reviewed(row) for row in others if not self._is_retried(row)]
             self._file.replace(self._whole([*kept, *current.values()]))
 
-    def _note(self, row: Row, origin: Origin) -> None:
-        self._origins[row.file], self._latest[row.file, row.key] = origin, row
-        self._current.append(row)
+    def _stamped(self, result: Result, origin: Origin) -> Record:
+        record = self._notation.record(result)
+        record["digest"], record["table_digest"] = origin.digest, self._table_digest or None
+        record["options"], record["checksum"] = self._options, checksum(record)
+        return record
 
     def _whole(self, rows: list[Row]) -> str:
         return self._syntax.header() + "".join([row.line for row in rows])
@@ -135,7 +136,7 @@ class Store:
             return row
         record = self._record(row)
         record.update(status="error", error=fault)
-        return row._replace(line=self._syntax.line(record))
+        return row._replace(line=self._syntax.lines([record])[0])
 
     def _fault(self, row: Row) -> str | None:
         """Why the row's numbers are not to be trusted, if this run has found out."""

@@ -9,7 +9,7 @@ from dnfcount import api
 from dnfcount.cli import flags, output
 from dnfcount.cli.destination import Target
 from dnfcount.cli.group import dnfcount
-from dnfcount.cli.paths import check_outputs, table_path
+from dnfcount.cli.paths import check_outputs, formula_paths, table_path
 from dnfcount.model.declaration import checked
 from dnfcount.model.options import (
     EXACT_METHODS,
@@ -55,8 +55,8 @@ def estimate(
     from dnfcount.cli.counts import Counting
 
     options = checked(Options, keywords, EstimateKeywords)
-    target = Target.of(style, file, with_filename)
-    return Counting(paths, options, reading, target, resume, cluster, quiet, plot).run()
+    sources, target = formula_paths(paths, reading), Target.of(style, file, with_filename)
+    return Counting(sources, options, reading, target, resume, cluster, quiet, plot).run()
 
 
 @dnfcount.command()
@@ -82,8 +82,8 @@ def exact(
     """
     from dnfcount.cli.counts import Counting
 
-    target = Target.of(style, file, with_filename)
-    return Counting(paths, exact_options(keywords), reading, target, resume, cluster, quiet).run()
+    sources, target = formula_paths(paths, reading), Target.of(style, file, with_filename)
+    return Counting(sources, exact_options(keywords), reading, target, resume, cluster, quiet).run()
 
 
 @dnfcount.command()

@@ -1,10 +1,10 @@
 """`estimate` and `exact`: from paths to results, in a file or on standard output."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from copy import copy
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from dnfcount.batch.files import Found, find_files, is_directory, snapshot, writing
 from dnfcount.batch.job import Job
@@ -13,7 +13,7 @@ from dnfcount.batch.tasks import Finished, Rows
 from dnfcount.cli import output
 from dnfcount.cli.destination import Destination, Target, opened
 from dnfcount.cli.interruption import GRACE_SECONDS, cancel_on_interrupt
-from dnfcount.cli.paths import check_outputs, formula_paths, table_path
+from dnfcount.cli.paths import check_outputs, table_path
 from dnfcount.cli.watching import Watcher
 from dnfcount.display.formats import OutputFormat
 from dnfcount.display.writers import Layout
@@ -33,11 +33,10 @@ if TYPE_CHECKING:
 _PLOT_GRACE_SECONDS = 30  # an interrupted run still draws its picture
 
 
-@dataclass
-class Counting:
+class Counting(NamedTuple):
     """What the command line has asked for."""
 
-    paths: Sequence[str]
+    paths: list[str]
     options: Options
     reading: ReadKeywords
     target: Target
@@ -49,7 +48,6 @@ class Counting:
     def run(self) -> int:
         """Whatever can refuse the run does so before the results file is made."""
         read_options = checked(ReadOptions, self.reading, ReadKeywords)
-        self.paths = formula_paths(self.paths, self.reading)
         self._check()
         picture = self._picture()
         with ExitStack() as stack:

@@ -52,7 +52,7 @@ class Destination:
 
     def write(self, results: Sequence[Result]) -> None:
         for writer, write in self._sinks:
-            write("".join(map(writer.row, results)))
+            write("".join(writer.rows(results)))
         for result in results:
             if result.error:
                 self._statuses.add(result.status)

@@ -1,13 +1,11 @@
 """The output formats, and the fields that JSON and CSV give a count."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from enum import StrEnum
 from operator import attrgetter
 
-from dnfcount.batch.records import Record
-from dnfcount.batch.records import csv_line as csv_line
-from dnfcount.batch.records import json_line as json_line
+from dnfcount.batch.records import Record, csv_lines, json_lines
 from dnfcount.display.text import is_long, number, visible
 from dnfcount.model.result import COLUMNS, Result
 
@@ -74,3 +72,11 @@ def csv_cells(row: Mapping[str, object]) -> Record:
         elif value is not None and name in _USERS_TEXT:
             cells[name] = text_cell(str(value))
     return cells
+
+
+def json_line(row: Mapping[str, object]) -> str:
+    return json_lines([row])[0]
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    return csv_lines([cells])[0]

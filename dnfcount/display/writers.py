@@ -2,9 +2,10 @@
 
 import time
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from dnfcount.batch.records import Csv, JsonLines, csv_lines, json_lines
 from dnfcount.display.formats import (
     OutputFormat,
     count_text,
@@ -12,7 +13,6 @@ from dnfcount.display.formats import (
     csv_line,
     fields,
     fraction_text,
-    json_line,
     text_cell,
 )
 from dnfcount.display.text import visible
@@ -39,7 +39,7 @@ class Writer(ABC):
         return ""
 
     @abstractmethod
-    def row(self, result: Result) -> str: ...
+    def rows(self, results: Iterable[Result]) -> Iterable[str]: ...
 
     def footer(self) -> str:
         return ""
@@ -53,49 +53,52 @@ class ReportWriter(Writer):
         self._start = time.monotonic()
         self._table: BatchTable | None = None
 
-    def row(self, result: Result) -> str:
+    def rows(self, results: Iterable[Result]) -> Iterator[str]:
         from dnfcount.display.report import BatchTable, report
 
-        if self._layout.many_files or (self._layout.with_key and result.key is not None):
-            self._table = self._table or BatchTable()
-        if result.key is not None:
-            result = replace(result, file=f"{result.file}: {result.key}")
-        return self._table.row(result) if self._table else report(result)
+        for result in results:
+            if self._layout.many_files or (self._layout.with_key and result.key is not None):
+                self._table = self._table or BatchTable()
+            if result.key is not None:
+                result = result.updated(file=f"{result.file}: {result.key}")
+            yield self._table.row(result) if self._table else report(result)
 
     def footer(self) -> str:
         return self._table.summary(time.monotonic() - self._start) if self._table else ""
 
 
 class PlainWriter(Writer):
-    def row(self, result: Result) -> str:
-        if result.status != "ok":
-            return ""
-        line = result.verdict or count_text(result)
-        if self._layout.many_files or self._layout.with_file:
-            line = f"{line}\t{visible(result.file or '')}"
-        if self._layout.with_key and result.key is not None:
-            line = f"{line}\t{visible(result.key)}"
-        return f"{line}\n"
+    def rows(self, results: Iterable[Result]) -> Iterator[str]:
+        many_files, with_file, with_key = self._layout
+        for result in results:
+            if result.status == "ok":
+                line = result.verdict or count_text(result)
+                if many_files or with_file:
+                    line = f"{line}\t{visible(result.file or '')}"
+                if with_key and result.key is not None:
+                    line = f"{line}\t{visible(result.key)}"
+                yield f"{line}\n"
 
 
 class JsonWriter(Writer):
-    def row(self, result: Result) -> str:
-        return json_line(fields(result))
+    def rows(self, results: Iterable[Result]) -> list[str]:
+        return json_lines(map(fields, results))
 
 
 class CsvWriter(Writer):
     def header(self) -> str:
         return csv_line(COLUMNS)
 
-    def row(self, result: Result) -> str:
-        return csv_line(csv_cells(fields(result)).values())
+    def rows(self, results: Iterable[Result]) -> list[str]:
+        return csv_lines(csv_cells(fields(result)).values() for result in results)
 
 
 class CompetitionWriter(Writer):
     """The Model Counting Competition's output."""
 
-    def row(self, result: Result) -> str:
-        return "".join(f"{line}\n" for line in [*_comments(result), *_solution(result)])
+    def rows(self, results: Iterable[Result]) -> Iterator[str]:
+        for result in results:
+            yield from (f"{line}\n" for line in [*_comments(result), *_solution(result)])
 
 
 def _comments(result: Result) -> list[str]:
@@ -142,7 +145,6 @@ WRITERS: dict[OutputFormat, type[Writer]] = {
 
 def notation(format: OutputFormat) -> "Notation":
     """How a store spells its rows in CSV, or else in JSON."""
-    from dnfcount.batch.records import Csv, JsonLines
     from dnfcount.batch.store import Notation
 
     if format is OutputFormat.CSV:

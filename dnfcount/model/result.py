@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, Self
 
 from dnfcount.model.magnitudes import rounded
 from dnfcount.model.number import LongInt, as_float, printable
@@ -68,6 +68,15 @@ class Result(Mapping[str, object]):
         if isinstance(count := printable(self.count), LongInt):
             for name in ("count", "lower", "upper"):
                 object.__setattr__(self, name, count)
+
+    def updated(self, **changes: object) -> Self:
+        """Like `dataclasses.replace`, which takes longer than the count of a small formula."""
+        if not changes.keys() <= self.__dataclass_fields__.keys():
+            raise TypeError(f"not all of these are fields of a Result: {', '.join(changes)}")
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), **changes)
+        other.__post_init__()
+        return other
 
     def __getitem__(self, name: str) -> object:
         if name not in COLUMNS:
