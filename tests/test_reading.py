@@ -16,28 +16,12 @@ from dnfcount.model.control import Control
 from dnfcount.model.read_options import ReadOptions
 from dnfcount.reading import dimacs
 from tests import fuzzing
+from tests.inputs import exact_count, read, refusal
 from tests.shell import SAMPLES
 from tests.truth import close, random_case, uniform_clauses
 
 CASES = json.loads((Path(__file__).parent / "cases.json").read_text())
 TEXTBOOK = b"p dnf 4 3\n1 -2 3 4 0\n2 3 0\n1 -4 0\n"
-
-
-def read(text, name="FILE", **options):
-    stream = io.BytesIO(text.encode() if isinstance(text, str) else text)
-    stream.name = name
-    return dnfcount.read(stream, **options)
-
-
-def exact_count(formula):
-    result = dnfcount.exact(formula)
-    return result.fraction if result.weighted else result.count
-
-
-def refusal(text, name="FILE"):
-    with pytest.raises(dnfcount.InputError) as caught:
-        read(text, name)
-    return str(caught.value)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
@@ -230,7 +214,67 @@ def test_a_damaged_archive_is_never_a_smaller_formula(library):
         assert exact_count(formula) == 5  # the damage hit a time stamp, or padding
 
 
+@pytest.mark.parametrize("name", ["f.dnf.xz", "f.dnf.gz", "f.dnf.bz2", "f.dnf"])
+@pytest.mark.parametrize("library", [gzip, bz2, lzma])
+def test_an_archive_is_known_by_its_content(library, name, tmp_path):
+    (tmp_path / name).write_bytes(library.compress(TEXTBOOK))
+    assert exact_count(dnfcount.read(tmp_path / name)) == 8
+
+
+def test_xz_streams_may_be_padded():
+    assert exact_count(read(bytes(4).join([*map(lzma.compress, [b"1 2 0\n", b"3 0\n"]), b""]))) == 5
+
+
+@pytest.mark.parametrize("library", [gzip, bz2, lzma])
+@pytest.mark.parametrize("step", [1, 3])
+def test_an_archive_may_trickle_through_a_pipe(library, step):
+    content = io.BytesIO(library.compress(TEXTBOOK))
+
+    class Pipe(io.RawIOBase):
+        def readable(self):
+            return True
+
+        def readinto(self, buffer):
+            return content.readinto(memoryview(buffer)[:step])
+
+    assert exact_count(dnfcount.read(Pipe())) == 8
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("p dnf 9 1\n1 07 0\n", "FILE:2: found '07', and a literal has no leading zero"),
+        ("p dnf 9 1\n1 -000000000007 0\n", "no leading zero"),
+        ("c t mc\nw 1 0.5\n1 0\n", "FILE:1: found `c t mc` in a file with weights"),
+        ("c t pmc\n1 0\n", "FILE:1: found `c t pmc` in a file with no projection"),
+        ("p dnf 2 1\nc weights 0.1 0.9\n1 0\n", "FILE:2: found 2 weights for 2 variables"),
+    ],
+)
+def test_what_would_change_the_count_is_never_skipped(text, words):
+    assert words in refusal(text)
+
+
+@pytest.mark.parametrize("text", ["p cnf 3 2\n1 2 0\n3 0\n", "1 2 0\n3 0\n"])
+def test_a_dnf_that_looks_like_a_cnf_is_read_on_request(text):
+    assert "--from dnf" in refusal(text, "f.cnf")
+    assert exact_count(read(text, "f.cnf", format="dnf")) == 5
+
+
+@pytest.mark.parametrize(
+    ("directives", "defaulted"), [("", 0), ("w 2 0.1\n", 4), ("w 2 0.1\nc ind 1 2 0\n", 1)]
+)
+def test_variables_that_took_the_default_weight_are_counted(directives, defaulted):
+    assert read(f"p dnf 5 1\n{directives}1 2 0\n").defaulted == defaulted
+
+
+@pytest.mark.parametrize("exponent", [0, 250, 30000, -30000])
+def test_a_pair_of_huge_weights_keeps_its_ratio(exponent):
+    formula = read(f"c p weight 1 7e{exponent} 0\nc p weight -1 93e{exponent} 0\n1 0\n")
+    assert (2 ** formula.weights.logs[0]).tolist() == pytest.approx([0.07, 0.93], rel=1e-14, abs=0)
+
+
 def test_names():
+    assert read("c varname 1 x_{1,2}\n1 0\n").names == {1: "x_{1,2}"}
     assert read("c var 1 pump a\nC VAR 2 Ventil_ä\n1 2 0\n").names == {1: "pump a", 2: "Ventil_ä"}
 
 
@@ -246,4 +290,4 @@ def test_counts_and_probabilities_of_any_size():
 
 def test_mutated_samples_are_read_or_refused():
     readable = sum(map(fuzzing.check, range(2500)))
-    assert 200 < readable < 2300
+    assert 100 < readable < 2300

@@ -10,7 +10,7 @@ from dnfcount.display.text import visible
 from dnfcount.model.building.named import stretches
 from dnfcount.model.control import Control
 from dnfcount.model.formula import Formula
-from dnfcount.model.weights import MAX_CHARACTERS, Weights, exact_value
+from dnfcount.model.weights import MAX_CHARACTERS, Weights, exact_value, ratio_text
 
 _LARGEST_INTEGER = 2**31 - 1
 
@@ -56,7 +56,7 @@ def _weight_lines(weights: Weights, row: int) -> str:
     written = {literal: weights.written(entry) for literal, entry in entries if entry >= 0}
     if weights.log_sums is None:
         if true.denominator <= _LARGEST_INTEGER:  # Pepin reads fractions of such integers
-            written = {variable: f"{true.numerator}/{true.denominator}"}
+            written = {variable: ratio_text(true)}
         return "".join(f"w {literal} {value}\n" for literal, value in written.items())
     if len(written) == 1:  # other counters want both weights
         [(literal, value)] = written.items()
@@ -67,7 +67,7 @@ def _weight_lines(weights: Weights, row: int) -> str:
 def _complement(written: str) -> list[str]:
     """1 minus the weight, exactly and in the same notation; nothing if that is too long."""
     if "/" in written:
-        text = str(1 - exact_value(written))
+        text = ratio_text(1 - exact_value(written))
     else:
         text = f"{Context(2 * MAX_CHARACTERS).subtract(1, Decimal(written)):f}"
     return [text] if len(text) <= MAX_CHARACTERS else []

@@ -23,8 +23,14 @@ class Group(NamedTuple):
     alternatives: tuple[Alternative, ...]
     otherwise: tuple[int, ...] | None  # the path on which none of them happens, if there is one
 
+    @property
+    def initiators(self) -> bool:
+        return not self.name
+
 
 class Groups(NamedTuple):
+    """A variable that is none of the alternatives is the same event before and after lowering."""
+
     groups: tuple[Group, ...]
     frequency: Fraction | None  # of all the formula's initiators, if it has any
     literals: Ints  # the clauses as written, over the events' numbers
@@ -35,3 +41,12 @@ class Groups(NamedTuple):
     def alternatives(self) -> dict[int, Alternative]:
         """By number. These are exactly the lowered formula's helper variables."""
         return {each.variable: each for group in self.groups for each in group.alternatives}
+
+    @property
+    def values(self) -> dict[int, Fraction]:
+        """Each alternative's probability or, for an initiator, frequency."""
+        return {
+            each.variable: each.probability * (self.frequency or 0 if group.initiators else 1)
+            for group in self.groups
+            for each in group.alternatives
+        }

@@ -12,7 +12,7 @@ import numpy as np
 from dnfcount.errors import InputError
 from dnfcount.model.arrays import Flags, Floats, Ints
 from dnfcount.model.decimals import read_weights
-from dnfcount.model.magnitudes import logarithm, wide_arithmetic
+from dnfcount.model.magnitudes import all_digits, logarithm, wide_arithmetic
 
 MAX_CHARACTERS = 4000
 MAX_EXPONENT = 100_000
@@ -146,6 +146,10 @@ def _written(text: bytes, starts: Ints, line: int) -> str:
 def exact_value(written: str) -> Fraction:
     top, _, bottom = written.partition("/")
     return Fraction(int(top), int(bottom)) if bottom else Fraction(Decimal(top))
+
+
+def ratio_text(value: Fraction) -> str:
+    return f"{all_digits(value.numerator)}/{all_digits(value.denominator)}"
 
 
 def _logs(pairs: Floats) -> Floats:

@@ -11,6 +11,8 @@ _NUMBERED = rf"(event|be|e|x|unnamed:|column|field|{_EVENTS})?[ .]?\d+"
 _MORE_EVENTS = rf"{_EVENTS}|{_NUMBERED}|(basic )?event|\W*"
 _PROBABILITY = r"probability|probabilities|prob\.?|calc\.? prob\.?|p"
 _FREQUENCY = r"frequency|freq\.?"
+_NAME = r"name|(basic )?event|id|variable"
+_REMARK = r"description|comments?|notes?|remarks?"
 _ERROR_FACTOR = r"error ?factor|ef"
 
 
@@ -61,6 +63,8 @@ def probability_columns(headings: Sequence[str], place: str) -> ProbabilityColum
     headed = [at for at in others if headings[at]]
     if headed and (headed[0] < min(at for at in known if at is not None)):
         others = headed
+    if others and others[0] in _matching(headings, _REMARK):
+        others = _matching(headings, _NAME) or others
     return ProbabilityColumns(others[0] if others else None, *known)
 
 

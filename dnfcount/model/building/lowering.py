@@ -24,8 +24,7 @@ from dnfcount.model.building.probabilities import INDEPENDENT, INITIATORS, Proba
 from dnfcount.model.control import Control
 from dnfcount.model.formula import MAX_SIZE, Formula
 from dnfcount.model.groups import Alternative, Group, Groups
-from dnfcount.model.magnitudes import all_digits
-from dnfcount.model.weights import exact_value, make_weights, weight_lines
+from dnfcount.model.weights import exact_value, make_weights, ratio_text, weight_lines
 
 
 def lower(formula: Formula, table: ProbabilityTable, rows: Ints, control: Control) -> Formula:
@@ -45,7 +44,7 @@ def lower(formula: Formula, table: ProbabilityTable, rows: Ints, control: Contro
         if number == INITIATORS:
             frequency = total
         if number == INITIATORS and total:
-            written[events[-1]], written[-events[-1]] = _text(total), "0"
+            written[events[-1]], written[-events[-1]] = ratio_text(total), "0"
         else:
             masses.append(max(Fraction(0), 1 - total))
         sums = list(accumulate(masses, initial=Fraction(0)))
@@ -72,13 +71,12 @@ def lower(formula: Formula, table: ProbabilityTable, rows: Ints, control: Contro
         message = f"writing out the alternatives goes {problem}, negate fewer in a clause"
         raise InputError(formula.about(message)) from None
     names = {variable: name for variable, name in formula.names.items() if variable not in helpers}
+    if frequency and len(variables) < formula.variables:
+        # Beside such weights, each variable that has none would double the count.
+        formula = replace(formula, shown=weights.variables)
     return replace(
         formula, literals=literals, offsets=offsets, weights=weights, names=names, groups=described
     )
-
-
-def _text(value: Fraction) -> str:
-    return f"{all_digits(value.numerator)}/{all_digits(value.denominator)}"
 
 
 def _tree(
@@ -93,7 +91,7 @@ def _tree(
         control.check()
         middle, mass = (start + stop) // 2, sums[stop] - sums[start]
         coin = coins[middle - 1]  # each gap between two leaves belongs to one fork
-        written[coin] = _text((sums[middle] - sums[start]) / mass) if mass else "1/2"
+        written[coin] = ratio_text((sums[middle] - sums[start]) / mass) if mass else "1/2"
         yield from below(start, middle, (*path, coin))
         yield from below(middle, stop, (*path, -coin))
 

@@ -64,6 +64,8 @@ class NamedClauses(NamedTuple):
 
     def with_signs(self, control: Control) -> "NamedClauses":
         """Takes each name as a cell of text, which may be padded and may start with a sign."""
+        if _are_plain(self.names, control):
+            return self
         numbers: dict[str, int] = {}
         literal_of = array("i", [0])
         for part in stretches(len(self.names), control):
@@ -77,9 +79,24 @@ class NamedClauses(NamedTuple):
                         "where a name belongs, write a name with at most one sign before it"
                     )
                 literal_of.append(sign * numbers.setdefault(name, len(numbers) + 1))
-        if (names := list(numbers)) == self.names:
-            return self
-        return self._replace(names=names, literals=np.asarray(literal_of).take(self.literals))
+        literals = np.asarray(literal_of).take(self.literals)
+        return self._replace(names=list(numbers), literals=literals)
+
+
+def any_negated(names: Sequence[str]) -> bool:
+    """A quick test, which a line break inside a name may also set off."""
+    lines = "\n" + "\n".join(names)
+    return any("\n" + sign in lines for sign in NEGATIONS)
+
+
+def _are_plain(names: list[str], control: Control) -> bool:
+    distinct: set[str] = set()
+    for part in stretches(len(names), control):
+        some = names[part]
+        if any_negated(some) or list(map(str.strip, some)) != some:
+            return False
+        distinct.update(some)
+    return len(distinct) == len(names) and "" not in distinct
 
 
 class Collector:

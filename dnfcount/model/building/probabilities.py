@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import compress, islice, repeat
+from itertools import compress, count, islice, repeat
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
 from dnfcount.errors import InputError
 from dnfcount.model.arrays import Floats, Ints
-from dnfcount.model.building.named import NEGATIONS, stretches
+from dnfcount.model.building.named import NEGATIONS, any_negated, stretches
 from dnfcount.model.control import Control
 from dnfcount.model.weights import SUM_TOLERANCE, make_weights, weight_lines
 
@@ -107,11 +108,14 @@ def _error_factors(
 def _index(names: Sequence[str], about: Callable[[int], str], control: Control) -> dict[str, int]:
     rows: dict[str, int] = {}
     for part in stretches(len(names), control):
-        for row, name in enumerate(names[part], part.start):
-            if rows.setdefault(name, row) != row:
-                raise InputError(f"{about(row)} is listed twice, keep one")
-    for name in (name for name in names if name.startswith(NEGATIONS) and name[1:] in rows):
-        raise InputError(f"{about(rows[name])} is the negation of {name[1:]!r}, keep only that")
+        rows.update(zip(names[part], count(part.start)))
+    if len(rows) < len(names):
+        first: dict[str, int] = {}
+        again = next(row for row, name in enumerate(names) if first.setdefault(name, row) != row)
+        raise InputError(f"{about(again)} is listed twice, keep one")
+    for name in names if any_negated(names) else ():
+        if name.startswith(NEGATIONS) and name[1:] in rows:
+            raise InputError(f"{about(rows[name])} is the negation of {name[1:]!r}, keep only that")
     return rows
 
 
@@ -134,6 +138,15 @@ def _groups(
         if not values[row] and (group := events.groups[row]) in numbers:
             raise InputError(f"{about(row)} is in the group {group!r}, so give it a probability")
     names, members = list(numbers), np.flatnonzero(groups != INDEPENDENT)
+    alike: dict[str, str] = {}
+    for number, name in enumerate(names[1:], 1):
+        control.check()
+        other = alike.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        if other != name:  # a slip here would make rival events independent, with no sign of it
+            raise InputError(
+                f"{about(int(np.argmax(groups == number)))} is in the group {name!a}, which "
+                f"looks like {other!a}: spell them the same, or more differently"
+            )
     sums = np.bincount(groups[members], np.exp2(logs[members, 0]))
     for number in np.flatnonzero(sums > 1 + SUM_TOLERANCE)[:1]:
         raise InputError(

@@ -1,0 +1,135 @@
+"""Gives a formula other probabilities for its events, whether or not they were lowered to coins.
+
+An event's value is its probability or, for an initiator, its frequency. Events go by their
+variable numbers: in an array, variable v has the column v - 1.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from dnfcount.errors import InputError
+from dnfcount.model.arrays import Floats
+from dnfcount.model.building.assembly import with_probabilities
+from dnfcount.model.building.probabilities import Events, make_table
+from dnfcount.model.control import Control
+from dnfcount.model.formula import Formula, Weight
+from dnfcount.model.groups import Group, Groups
+from dnfcount.model.weights import (
+    SUM_TOLERANCE,
+    exact_value,
+    make_weights,
+    ratio_text,
+    weight_lines,
+)
+
+
+class Scenarios(NamedTuple):
+    """With initiators, a scenario's count is the formula's probability times `frequency`."""
+
+    chances: Floats  # of shape (..., variables, 2): that each variable is true, and false
+    frequency: Floats | None  # of shape (...)
+
+
+def event_values(formula: Formula) -> Floats:
+    """The values that the formula has now, as doubles."""
+    values = np.full(formula.variables, 0.5)
+    if weights := formula.weights:
+        values[weights.variables - 1] = np.exp2(weights.logs[:, 0])
+    for variable, value in formula.groups.values.items() if formula.groups else ():
+        values[variable - 1] = float(value)
+    return values
+
+
+def scenarios(formula: Formula, values: Floats) -> Scenarios:
+    """The variables' chances under `values`, of shape (..., variables). The clauses stay valid.
+
+    Raises InputError if a group adds up to over 1. The caller checks the range of single values.
+    """
+    chances, frequency = np.stack([values, 1 - values], axis=-1), None
+    for group in formula.groups.groups if formula.groups else ():
+        columns = [each.variable - 1 for each in group.alternatives]
+        total = values[..., columns].sum(axis=-1)
+        if group.initiators:
+            frequency, chances[..., columns[-1], :] = total, (1, 0)  # unless it is a coin
+        elif (total > 1 + SUM_TOLERANCE).any():
+            fault = f"the group {group.name!r} adds up to {total.max():.13g}, and may reach 1"
+            raise InputError(formula.about(fault))
+        rest = np.zeros_like(total) if group.initiators else np.maximum(0, 1 - total)
+        _weigh_coins(group, [*(values[..., column] for column in columns), rest], chances)
+    return Scenarios(chances, frequency)
+
+
+def _weigh_coins(group: Group, masses: list[Floats], chances: Floats) -> None:
+    """Each branch is summed on its own, so a rare alternative keeps its digits."""
+    branches: dict[int, Floats] = defaultdict(lambda: np.zeros(()))
+    paths = [*(each.path for each in group.alternatives), group.otherwise or ()]
+    for path, mass in zip(paths, masses, strict=True):
+        for literal in path:
+            branches[literal] = branches[literal] + mass
+    for coin in (literal for literal in branches if literal > 0):
+        pair = np.stack([branches[coin], branches[-coin]], axis=-1)
+        total = pair.sum(axis=-1, keepdims=True)
+        chances[..., coin - 1, :] = np.divide(pair, total, np.full_like(pair, 0.5), where=total > 0)
+
+
+def reweighed(formula: Formula, changes: Mapping[int, Weight], control: Control) -> Formula:
+    """The formula with these exact values. A `c p weight` pair keeps its sum."""
+    texts = {variable: str(value).strip() for variable, value in changes.items()}
+    if not texts:
+        return formula
+    if formula.groups:
+        return _regrouped(formula, formula.groups, texts, control)
+    variables, weights = list(texts), formula.weights
+
+    def place(at: int) -> str:
+        return formula.about(repr(formula.names.get(variables[at], variables[at])))
+
+    new = make_weights(np.array(variables, np.int32), weight_lines(texts.values()), True, place)
+    if not weights:
+        return replace(formula, weights=new)
+    free = weights.log_sums is not None
+    if free:
+        for variable, row, listed in zip(
+            variables, *weights.find(np.array(variables)), strict=True
+        ):
+            total, share = sum(weights.exact(row)) if listed else 2, exact_value(texts[variable])
+            texts[variable] = ratio_text(total * share)
+            texts[-variable] = ratio_text(total * (1 - share))
+    rows, sides = np.nonzero(
+        (weights.entries >= 0) & ~np.isin(weights.variables, variables)[:, None]
+    )
+    literals = np.append(list(texts), np.where(sides, -1, 1) * weights.variables[rows])
+    kept = map(weights.written, weights.entries[rows, sides].tolist())
+    text = weight_lines([*texts.values(), *kept])
+    name = formula.about("the new weights")
+    merged = make_weights(literals.astype(np.int32), text, not free, lambda _: name, control.check)
+    return replace(formula, weights=merged)
+
+
+def _regrouped(
+    formula: Formula, groups: Groups, texts: dict[int, str], control: Control
+) -> Formula:
+    """Writes the table that the formula came from, with the changes, and lowers it anew."""
+    weights = formula.weights
+    assert weights
+    variables = weights.variables.tolist()
+    values = dict(zip(variables, map(weights.written, weights.entries[:, 0]), strict=True))
+    values |= {variable: ratio_text(value) for variable, value in groups.values.items()} | texts
+    group_of = {each.variable: group for group in groups.groups for each in group.alternatives}
+    rows = []
+    for variable, value in values.items():
+        name, group = groups.names.get(variable, str(variable)), group_of.get(variable)
+        if group and group.initiators:
+            rows.append((name, "", value, ""))
+        else:
+            rows.append((name, value, "", group.name if group else ""))
+    source = formula.about("the new probabilities")
+    table = make_table(source, Events(*zip(*rows, strict=True)), lambda _: source, control)
+    written = replace(
+        formula, literals=groups.literals, offsets=groups.offsets, names=groups.names, groups=None
+    )
+    return replace(with_probabilities(written, table, control), error_factors=formula.error_factors)

@@ -1,0 +1,159 @@
+"""Alternatives and initiators, against a sum over the worlds of the user's own events."""
+
+import itertools
+import math
+import random
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import dnfcount
+from dnfcount.display.dimacs import dimacs_text
+from dnfcount.model.building.reweighing import event_values, reweighed, scenarios
+from dnfcount.model.control import Control
+from dnfcount.model.options import Method
+from tests.inputs import exact_count, read, refusal
+from tests.truth import close
+
+INITIATORS = "I"
+
+
+class Model(NamedTuple):
+    """An event's name is its group's letter and a digit. A group of one is a plain event."""
+
+    clauses: list[list[str]]
+    values: dict[str, Fraction]
+
+    def formula(self):
+        rows = [
+            f"{name},,{value}," if name[0] == INITIATORS else f"{name},{value},,{name[0]}"
+            for name, value in self.values.items()
+        ]
+        table = "\n".join(["name,probability,frequency,group", *rows])
+        return read("\n".join(map(" ".join, self.clauses)), "f.sets", table)
+
+    def truth(self):
+        choices = []
+        for letter, members in itertools.groupby(self.values.items(), lambda item: item[0][0]):
+            choices.append(list(members))
+            if letter != INITIATORS:
+                choices[-1].append((None, 1 - sum(value for _, value in choices[-1])))
+        return sum(
+            math.prod(value for _, value in world)
+            for world in itertools.product(*choices)
+            if any(holds(clause, dict(world)) for clause in self.clauses)
+        )
+
+
+def holds(clause, happened):
+    return all((name.lstrip("-") in happened) != name.startswith("-") for name in clause)
+
+
+def random_values(rng, names):
+    values = {}
+    for letter, members in itertools.groupby(names, lambda name: name[0]):
+        shares = {name: rng.choice([0, 1, 2, 5, 9]) for name in members}
+        total = 2 if letter == INITIATORS else sum(shares.values()) + rng.choice([0, 1, 7])
+        values |= {name: Fraction(share, total or 1) for name, share in shares.items()}
+    return values
+
+
+def random_model(seed):
+    rng = random.Random(seed)
+    sizes = {"a": rng.randint(2, 6), "b": rng.randint(2, 3), "c": 1, "d": 1}
+    events = [f"{letter}{number}" for letter, size in sizes.items() for number in range(size)]
+    initiators = [f"{INITIATORS}{number}" for number in range(seed % 4)]
+    clauses = [
+        [rng.choice(["", "-"]) + name for name in rng.choices(events, k=rng.randint(1, 3))]
+        + rng.sample(initiators, min(1, len(initiators)))
+        for _ in range(rng.randint(2, 6))
+    ]
+    return Model(clauses, random_values(rng, events + initiators))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_every_method_equals_brute_force(seed):
+    model = random_model(seed)
+    formula, truth = model.formula(), model.truth()
+    assert exact_count(formula) == truth
+    assert exact_count(read(b"".join(dimacs_text(formula)))) == truth
+    for method in Method:
+        if method != Method.INCLUSION_EXCLUSION or formula.clauses < 16:
+            result = dnfcount.estimate(formula, method=method, eps=0.05, delta=1e-6, seed=1)
+            assert close(result.count, truth, 0.05), method
+
+
+def probability(formula, chances):
+    worlds = np.array(list(itertools.product([0, 1], repeat=formula.variables)))
+    true = np.zeros(len(worlds), bool)
+    for clause in np.split(formula.literals, formula.offsets[1:-1])[: formula.clauses]:
+        true |= (worlds[:, np.abs(clause) - 1] == (clause < 0)).all(axis=1)
+    return chances[np.arange(formula.variables), worlds[true]].prod(axis=1).sum()
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_other_probabilities_equal_brute_force(seed):
+    model, rng = random_model(seed), random.Random(seed)
+    formula = model.formula()
+    names = formula.groups.names if formula.groups else formula.names
+    models = [model._replace(values=random_values(rng, model.values)) for _ in range(3)]
+    models.append(model._replace(values=dict.fromkeys(model.values, 0)))
+    assert event_values(formula) == pytest.approx([model.values[name] for name in names.values()])
+    values = np.array([[each.values[name] for name in names.values()] for each in models], float)
+    chances, frequency = scenarios(formula, values)
+    for row, changed in enumerate(models):
+        changes = {variable: changed.values[name] for variable, name in names.items()}
+        assert exact_count(reweighed(formula, changes, Control())) == changed.truth()
+        scale = 1 if frequency is None else frequency[row]
+        assert probability(formula, chances[row]) * scale == pytest.approx(changed.truth())
+
+
+@pytest.mark.parametrize(
+    ("weights", "count"),
+    [
+        ("", "1/20"),
+        ("w -1 0.3\nw -2 0.2\n", "2/25"),
+        ("c p weight 1 2 0\nc p weight -1 3 0\n", "1/2"),
+    ],
+)
+def test_one_changed_probability_leaves_the_other_weights(weights, count):
+    formula = reweighed(read(weights + "1 2 0\n"), {1: 0.1}, Control())
+    assert exact_count(formula) == Fraction(count)
+
+
+def test_a_changed_group_may_not_pass_one():
+    formula = Model([["a0"], ["a1"]], {"a0": 0.5, "a1": 0.4}).formula()
+    with pytest.raises(dnfcount.InputError, match="group 'a'"):
+        reweighed(formula, {1: 0.7}, Control())
+    with pytest.raises(dnfcount.InputError, match="group 'a'"):
+        scenarios(formula, np.array([0.7, 0.4]))
+
+
+def test_an_alternative_costs_the_logarithm_of_its_group():
+    values = {f"a{number}": Fraction(1, 2000) for number in range(1000)}
+    formula = Model([[name] for name in values], values).formula()
+    assert np.diff(formula.offsets).max() == 10
+    assert exact_count(formula) == Fraction(1, 2)
+
+
+def test_unused_dimacs_variables_do_not_scale_a_frequency():
+    table = "name,p,frequency\nTRIP,,27\n2,0.1,\n"
+    assert exact_count(read("p dnf 9 1\nc var 1 TRIP\n1 2 0\n", table=table)) == Fraction("2.7")
+
+
+@pytest.mark.parametrize(
+    ("clause", "words"),
+    [("x", "found 0 initiators"), ("I J x", "found 2 initiators"), ("-I x", "an initiator has")],
+)
+def test_each_clause_has_one_initiator(clause, words):
+    table = "name,p,frequency\nI,,2\nJ,,3\nx,0.1,\n"
+    assert f"f.sets:2: {words}" in refusal(f"I x\n{clause}\n", "f.sets", table)
+
+
+def test_negating_many_groups_at_once_meets_a_limit():
+    names = [f"{group}.{member}" for group in range(30) for member in range(4)]
+    table = "n,p,group\n" + "".join(f"{name},0.1,{name[:-2]}\n" for name in names)
+    text = " ".join("-" + name for name in names[::4]) + "\n" + "\n".join(names)
+    assert "limit of 10,000,000 literals" in refusal(text, "f.sets", table)
