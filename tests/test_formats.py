@@ -17,7 +17,7 @@ from dnfcount.display.dimacs import dimacs_text
 from dnfcount.errors import UnfinishedError
 from dnfcount.model.control import Control
 from dnfcount.model.read_options import Format
-from dnfcount.reading import json as json_reader
+from dnfcount.reading import source
 from dnfcount.reading.formulas import endings
 from tests import fuzzing
 from tests.inputs import exact_count, read, read_all, refusal, stream
@@ -176,9 +176,12 @@ def test_unusual_but_clear(name, text, count):
         ("f.sets", "a & b\n", "--from expression"),
         ("f.sets", "#note\na\n", "put a space after the #"),
         ("f.sets", "a b\n".encode("utf-16"), "UTF-16"),
-        ("f.json", '[["a"],\n["b"', "f.json:2: is not JSON"),
-        ("f.json", '{"x": [["a"], "b"]}', "f.json: x: clause 2: give a list of names"),
-        ("f.json", "[[1.5]]", "clause 1: give a list of names"),
+        ("f.json", '[["a"],\n["b"', "f.json:2: bad JSON"),
+        ("f.json", '{"x": [["a"],\n"b"]}', "f.json:2: found 'b' as a clause"),
+        ("f.json", '{"x": ["b", ["a"]]}', "'x' mixes clauses"),
+        ("f.json", '[["a"]]\n[["b"]]', "f.json:2: bad JSON (more follows"),
+        ("f.json", '[["a"],]', "expecting value"),
+        ("f.json", "[[1.5]]", "found [1.5] as a clause"),
         ("f.json", '{"x": [["a"]], "x": [["b"]]}', "two formulas have the key 'x'"),
         ("f.json", "[" * 100_000, "nested too deeply"),
         ("f.expr", "a &\nb\nc", "f.expr:3: found 'c' where an operator"),
@@ -206,9 +209,9 @@ def test_refused_with_the_cause(name, text, words):
     assert words in refusal(text, name)
 
 
-def test_json_has_a_size_limit(monkeypatch):
-    monkeypatch.setattr(json_reader, "MAX_BYTES", 5)
-    assert "past the limit of 5 bytes" in refusal('[["a"]]', "f.json")
+def test_a_file_that_is_read_whole_has_a_size_limit(monkeypatch):
+    monkeypatch.setattr(source, "MAX_TEXT", 5)
+    assert "past the limit of 5 bytes" in refusal(gzip.compress(b'[["a"]]'), "f.json")
 
 
 def test_multiplying_out_keeps_to_a_timeout():

@@ -80,3 +80,9 @@ def test_pandas_is_never_imported():
         "print('pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("source", [pd.Series([1, 2]), pd.DataFrame({"k": [], "events": []})])
+def test_what_holds_no_formula_is_refused(source):
+    with pytest.raises(dnfcount.InputError, match=r"not Series|holds no formula"):
+        dnfcount.read(source, by="k")

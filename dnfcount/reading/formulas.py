@@ -113,6 +113,8 @@ def _assembled(
 
 def _check_choice(keys: list[str | None], file: str, key: str | None, single: bool) -> None:
     listed = ", ".join(map(repr, keys[:_KEYS_SHOWN])) + ", ..." * (len(keys) > _KEYS_SHOWN)
+    if single and not keys:
+        raise InputError(f"{file}: holds no formula, give it a row")
     if len(set(keys)) < len(keys):
         last = {each: at for at, each in enumerate(keys)}
         twice = next(each for at, each in enumerate(keys) if last[each] != at)

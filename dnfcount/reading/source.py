@@ -23,10 +23,10 @@ ARCHIVE_ENDINGS = (".gz", ".bz2", ".xz")
 
 
 def name_of(source: Source) -> str:
-    if source == STDIN:
-        return "<stdin>"
     if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
+        return "<stdin>" if source == STDIN else os.fspath(source)
+    if not hasattr(source, "readinto"):
+        raise InputError(f"expected a path or a binary stream, not {type(source).__name__}")
     return str(getattr(source, "name", "<stream>"))
 
 
@@ -38,8 +38,6 @@ def open_source(source: Source, stack: ExitStack) -> BufferedReader:
         return stack.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))
     if isinstance(source, str | os.PathLike):
         return stack.enter_context(open(source, "rb"))
-    if not hasattr(source, "readinto"):
-        raise InputError(f"expected a path or a binary stream, not {type(source).__name__}")
     reader: BufferedReader = BufferedReader(cast(Any, source))
     stack.callback(reader.detach)
     return reader

@@ -27,20 +27,16 @@ class NamedClauses(NamedTuple):
     names: list[str]  # literal i speaks of names[i - 1]
     literals: Ints
     offsets: Ints
-    lines: Ints  # of each clause; or its place in its list, if not `by_line`
+    lines: Ints  # of each clause; its place in the list, if there is no file
     keys: Sequence[str | None] = (None,)  # one for each formula
     owners: Ints | None = None  # each clause's formula, if there are several
     over_all_names: bool = False  # if not, a formula has only the names in its clauses
     table: "ProbabilityTable | None" = None  # the file's own probabilities
-    by_line: bool = True
     name_lines: Sequence[int] = ()  # where each name is first used, if clauses have no line
 
     def place(self, clause: int) -> str:
         line = self.lines[clause]
-        if self.file and self.by_line:
-            return f"{self.file}:{line}"
-        key = None if self.owners is None else self.keys[self.owners[clause]]
-        return ": ".join(filter(None, (self.file, key, f"clause {line}")))
+        return f"{self.file}:{line}" if self.file else f"clause {line}"
 
     def place_of_name(self, index: int) -> str:
         """Where `names[index]` is first used."""
