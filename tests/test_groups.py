@@ -123,6 +123,13 @@ def test_one_changed_probability_leaves_the_other_weights(weights, count):
     assert exact_count(formula) == Fraction(count)
 
 
+@pytest.mark.parametrize(("variable", "count"), [(1, "9/2"), (2, "2/5")])
+def test_a_changed_pair_of_weights_keeps_its_sum(variable, count):
+    clause = "-1 2" if variable == 1 else "1 2"
+    formula = read(f"c p weight 1 2 0\nc p weight -1 3 0\n{clause} 0\n")
+    assert exact_count(reweighed(formula, {variable: 0.1}, Control())) == Fraction(count)
+
+
 def test_a_changed_group_may_not_pass_one():
     formula = Model([["a0"], ["a1"]], {"a0": 0.5, "a1": 0.4}).formula()
     with pytest.raises(dnfcount.InputError, match="group 'a'"):

@@ -46,6 +46,7 @@ class _Document:
 
     def __init__(self, text: str, file: str, control: Control) -> None:
         self._text, self._file, self._control = text, file, control
+        self._at = 0
         self._line, self._counted = 1, 0  # the line of an earlier place
         self._move(0)
 
