@@ -27,20 +27,16 @@ class NamedClauses(NamedTuple):
     names: list[str]  # literal i speaks of names[i - 1]
     literals: Ints
     offsets: Ints
-    lines: Ints  # of each clause; or its place in its list, if not `by_line`
+    lines: Ints  # of each clause; its place in the list, if there is no file
     keys: Sequence[str | None] = (None,)  # one for each formula
     owners: Ints | None = None  # each clause's formula, if there are several
     over_all_names: bool = False  # if not, a formula has only the names in its clauses
     table: "ProbabilityTable | None" = None  # the file's own probabilities
-    by_line: bool = True
     name_lines: Sequence[int] = ()  # where each name is first used, if clauses have no line
 
     def place(self, clause: int) -> str:
         line = self.lines[clause]
-        if self.file and self.by_line:
-            return f"{self.file}:{line}"
-        key = None if self.owners is None else self.keys[self.owners[clause]]
-        return ": ".join(filter(None, (self.file, key, f"clause {line}")))
+        return f"{self.file}:{line}" if self.file else f"clause {line}"
 
     def place_of_name(self, index: int) -> str:
         """Where `names[index]` is first used."""
@@ -64,6 +60,8 @@ class NamedClauses(NamedTuple):
 
     def with_signs(self, control: Control) -> "NamedClauses":
         """Takes each name as a cell of text, which may be padded and may start with a sign."""
+        if _are_plain(self.names, control):
+            return self
         numbers: dict[str, int] = {}
         literal_of = array("i", [0])
         for part in stretches(len(self.names), control):
@@ -77,9 +75,24 @@ class NamedClauses(NamedTuple):
                         "where a name belongs, write a name with at most one sign before it"
                     )
                 literal_of.append(sign * numbers.setdefault(name, len(numbers) + 1))
-        if (names := list(numbers)) == self.names:
-            return self
-        return self._replace(names=names, literals=np.asarray(literal_of).take(self.literals))
+        literals = np.asarray(literal_of).take(self.literals)
+        return self._replace(names=list(numbers), literals=literals)
+
+
+def any_negated(names: Sequence[str]) -> bool:
+    """A quick test, which a line break inside a name may also set off."""
+    lines = "\n" + "\n".join(names)
+    return any("\n" + sign in lines for sign in NEGATIONS)
+
+
+def _are_plain(names: list[str], control: Control) -> bool:
+    distinct: set[str] = set()
+    for part in stretches(len(names), control):
+        some = names[part]
+        if any_negated(some) or list(map(str.strip, some)) != some:
+            return False
+        distinct.update(some)
+    return len(distinct) == len(names) and "" not in distinct
 
 
 class Collector:
