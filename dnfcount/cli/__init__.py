@@ -1,5 +1,6 @@
 """The command line: the only user of click, and the only code that exits."""
 
+import atexit
 import gc
 import os
 import sys
@@ -10,7 +11,18 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     _fill_closed_descriptors()
+    status = None
+
+    @atexit.register  # the first handler runs last
+    def skip_teardown() -> None:
+        if status == 0 and sys.stdout is not None:
+            sys.stdout.flush()
+            os._exit(0)
+
     try:
+        # At the end of a long chain of imports it loads 15 ms slower, through page faults.
+        import numpy  # noqa: F401
+
         from dnfcount.cli.commands import run
 
         status = run()
@@ -22,8 +34,6 @@ def main() -> None:
         # All output is flushed as it is written. An orderly exit would wait for abandoned threads,
         # and would try a failed or blocked write again.
         os._exit(status)
-    gc.freeze()
-    sys.exit()
 
 
 def _fill_closed_descriptors() -> None:
