@@ -163,6 +163,19 @@ def test_a_timeout_ends_the_printing_of_a_huge_count():
     assert row["lower"].startswith("1.25") and row["lower"].endswith("e+90308998")
 
 
+@pytest.mark.parametrize("command", [["exact"], ["importance", "--exact", "--top", 1]])
+def test_a_count_whose_digits_pass_the_memory_limit_is_not_printed(command):
+    done = call(*command, "--memory", 100, "--format", "json", input="p dnf 90000000 1\n1 2 0\n")
+    assert done.returncode == 3 and "(see --memory)" in done.stderr and len(done.stdout) < 1000
+
+
+def test_ctrl_c_while_the_probabilities_are_read():
+    with start("exact", TEXTBOOK, "-p", "-", stdin=subprocess.PIPE) as process:
+        process.stdin.write("\n" * 200_000)  # returns once it is reading
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(10), process.stderr.read()) == (130, "<stdin>: interrupted\n")
+
+
 def test_ctrl_c_ends_a_run_whose_output_nobody_reads():
     with start("exact", stdin=subprocess.PIPE) as process:
         process.stdin.write("p dnf 1000000 1\n1 0\n")

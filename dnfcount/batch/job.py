@@ -18,6 +18,7 @@ from dnfcount.model.result import Result
 
 _LONG = (LongInt, LongFraction)
 _LEADING_DIGITS = 20
+_BYTES_TO_PRINT_A_BIT = 1.25  # the text has 0.3, and is copied on its way out
 
 
 class Job(NamedTuple):
@@ -35,7 +36,9 @@ class Job(NamedTuple):
                 for result in api.count_each(formulas[done:], self.options, control):
                     done += 1
                     long = type(result.count) in _LONG or type(result.fraction) in _LONG
-                    yield _spelled(result, control) if long and self.in_full else result
+                    if long and self.in_full:
+                        result = _spelled(result, self.options.memory, control)
+                    yield result
             except (DnfError, MemoryError) as problem:
                 yield self.failure(formulas[done].file or "", formulas[done].key, problem)
                 done, control = done + 1, control.restarted()
@@ -49,18 +52,21 @@ class Job(NamedTuple):
         return unanswered(file, self.options, "error", message, seconds).updated(key=key)
 
 
-def spell(result: Result, control: Control) -> None:
-    """Work out the digits of long numbers now, while the deadline and Ctrl-C can still stop it."""
+def spell(result: Result, megabytes: int, control: Control) -> None:
+    """Work out the digits of long numbers now, while the limits and Ctrl-C can still stop it."""
     for value in (result.count, result.fraction):
         if isinstance(value, _LONG):
+            bits = sum(part.bit_length() for part in value.as_integer_ratio())
+            if bits * _BYTES_TO_PRINT_A_BIT > megabytes << 20:
+                raise UnfinishedError(f"past {megabytes} MB of memory")
             value.spell(control)
 
 
-def _spelled(result: Result, control: Control) -> Result:
-    """If time runs out, the count is known, but only its leading digits can be shown."""
+def _spelled(result: Result, megabytes: int, control: Control) -> Result:
+    """At a limit, the count is known, but only its leading digits can be shown."""
     assert result.count is not None and result.lower is not None and result.upper is not None
     try:
-        spell(result, control.restarted(result.seconds))
+        spell(result, megabytes, control.restarted(result.seconds))
     except (UnfinishedError, MemoryError) as stop:
         cause = stop if isinstance(stop, UnfinishedError) else "out of memory"
         return replace(

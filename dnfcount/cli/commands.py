@@ -10,6 +10,7 @@ from dnfcount.cli import flags, output
 from dnfcount.cli.destination import Target
 from dnfcount.cli.group import dnfcount
 from dnfcount.cli.paths import check_outputs, formula_paths, table_path
+from dnfcount.display.formats import OutputFormat
 from dnfcount.model.declaration import checked
 from dnfcount.model.options import (
     EXACT_METHODS,
@@ -171,11 +172,14 @@ def importance(
       dnfcount importance tree.dnf --top 10
       dnfcount importance tree.dnf --exact --format csv
     """
+    from dnfcount.batch.job import spell
     from dnfcount.cli.questions import heeding, request
     from dnfcount.display.importance import formatted_ranking
 
     with request(path, keywords, reading, quiet) as (formula, control, display):
         ranking = api.importance(formula, control=control, **keywords)
+        if style == OutputFormat.JSON and keywords.get("exact"):  # it has the count in full
+            spell(ranking.result, keywords.get("memory", Options.memory), control)
         display.close()
         pieces = formatted_ranking(ranking, output.default_style(style), top)
         output.emit_all(heeding(pieces, control))

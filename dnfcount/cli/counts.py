@@ -24,6 +24,7 @@ from dnfcount.model.options import Options
 from dnfcount.model.read_options import ReadKeywords, ReadOptions
 from dnfcount.model.result import Result
 from dnfcount.reading.formulas import endings, load_probabilities
+from dnfcount.reading.source import name_of
 
 if TYPE_CHECKING:
     from dnfcount.batch.cluster import Cluster
@@ -110,9 +111,10 @@ class Counting(NamedTuple):
         """Reads the probabilities once for all the files. Also returns their digest."""
         if (path := table_path(self.reading)) is None:
             return self.reading, None
-        taken = snapshot(path, control) if self.target.can_resume else None
         reading = copy(self.reading)
-        reading["probabilities"] = load_probabilities(taken.open() if taken else path, control)
+        with output.limits_named(name_of(path)):
+            taken = snapshot(path, control) if self.target.can_resume else None
+            reading["probabilities"] = load_probabilities(taken.open() if taken else path, control)
         return reading, taken.digest if taken else None
 
     def _job(self, reading: ReadKeywords, store: "Store | None") -> Job:

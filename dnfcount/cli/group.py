@@ -7,7 +7,7 @@ import click
 from dnfcount import __version__
 from dnfcount.cli import output
 from dnfcount.display.text import visible
-from dnfcount.errors import DnfError, OptionError, UnfinishedError
+from dnfcount.errors import DnfError, InterruptError, OptionError, UnfinishedError
 
 
 class _Command(click.Command):
@@ -20,7 +20,7 @@ class _Command(click.Command):
             raise click.UsageError(visible(str(problem)), ctx) from None
         except UnfinishedError as problem:
             output.say(str(problem))
-            return output.UNFINISHED
+            return output.INTERRUPTED if isinstance(problem, InterruptError) else output.UNFINISHED
         except (DnfError, OSError) as problem:
             if isinstance(problem, BrokenPipeError):
                 return output.CLOSED_PIPE

@@ -2,14 +2,14 @@
 
 import re
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 import click
 
 from dnfcount.batch.files import writing
 from dnfcount.display.text import visible
-from dnfcount.errors import DnfError
+from dnfcount.errors import DnfError, UnfinishedError
 
 DONE, BAD_INPUT, UNFINISHED, INTERRUPTED, CLOSED_PIPE = 0, 1, 3, 130, 141
 
@@ -35,6 +35,15 @@ def with_remedy(message: str, *names: str | None) -> str:
         if flag.startswith("--") and flag[2:] in words
     ]
     return f"{message} (see {', '.join(flags)})" if flags else message
+
+
+@contextmanager
+def limits_named(file: str) -> Iterator[None]:
+    """Work that meets a limit says which file it was on, and which flag lifts the limit."""
+    try:
+        yield
+    except UnfinishedError as stop:
+        raise type(stop)(f"{file}: {with_remedy(str(stop))}") from None
 
 
 def require_stdout() -> None:

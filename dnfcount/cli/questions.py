@@ -8,7 +8,6 @@ from dnfcount import api
 from dnfcount.cli import output
 from dnfcount.cli.paths import formula_paths
 from dnfcount.display.progress import ProgressDisplay
-from dnfcount.errors import UnfinishedError
 from dnfcount.model.control import Control
 from dnfcount.model.declaration import checked
 from dnfcount.model.formula import Formula
@@ -39,10 +38,8 @@ def request(
     with closing(ProgressDisplay(output.wants_progress(quiet))) as display:
         display.start()
         control = Control(options.cores, options.timeout, watch=display.watch)
-        try:
+        with output.limits_named(name_of(source)):
             yield Request(api.read(source, control=control, **reading), control, display)
-        except UnfinishedError as stop:
-            raise UnfinishedError(f"{name_of(source)}: {output.with_remedy(str(stop))}") from None
 
 
 def heeding(pieces: Iterator[str], control: Control) -> Iterator[str]:
