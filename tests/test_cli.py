@@ -176,6 +176,16 @@ def test_ctrl_c_while_the_probabilities_are_read():
         assert (process.wait(10), process.stderr.read()) == (130, "<stdin>: interrupted\n")
 
 
+def test_a_run_that_is_suspended_while_printing_loses_no_digit(tmp_path):
+    (tmp_path / "f.dnf").write_text("p dnf 1000001 1\n1 0\n")
+    with start("exact", tmp_path / "f.dnf", env=os.environ | {"PYTHONUNBUFFERED": "1"}) as process:
+        first, watched = process.stdout.read(1), psutil.Process(process.pid)
+        watched.suspend()
+        wait_for(lambda: watched.status() == psutil.STATUS_STOPPED)
+        watched.resume()
+        assert len(first + process.stdout.read()) == 301_031
+
+
 def test_ctrl_c_ends_a_run_whose_output_nobody_reads():
     with start("exact", stdin=subprocess.PIPE) as process:
         process.stdin.write("p dnf 1000000 1\n1 0\n")

@@ -22,7 +22,8 @@ def is_directory(path: str) -> bool:
 
 def is_stream(path: str) -> bool:
     """Whether the name stands for other content each time, as a pipe's does."""
-    return path == STDIN or (os.path.exists(path) and not os.path.isfile(path))
+    inherited = path in (STDIN, "/dev/stdin") or path.startswith("/dev/fd/")
+    return inherited or (os.path.exists(path) and not os.path.isfile(path))
 
 
 def same_file(first: str, second: str) -> bool:
@@ -105,6 +106,13 @@ def writing(name: str) -> Iterator[None]:
         raise
     except OSError as problem:
         raise DnfError(f"{name}: cannot be written ({problem.strerror or problem})") from None
+
+
+def write_whole(descriptor: int, content: bytes | memoryview) -> None:
+    """With no buffer, so nothing is left to flush. A signal or a full disk cuts a write short."""
+    rest = memoryview(content)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
 
 
 def write_new(path: str, pieces: Iterable[bytes]) -> None:

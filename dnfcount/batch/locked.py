@@ -7,7 +7,7 @@ import stat
 from contextlib import suppress
 from typing import BinaryIO
 
-from dnfcount.batch.files import writing
+from dnfcount.batch.files import write_whole, writing
 from dnfcount.errors import OptionError
 
 
@@ -80,6 +80,4 @@ class LockedFile:
 
 
 def _write(file: BinaryIO, text: str) -> None:
-    rest = memoryview(text.encode(errors="surrogateescape"))
-    while rest:
-        rest = rest[file.write(rest) :]
+    write_whole(file.fileno(), text.encode(errors="surrogateescape"))

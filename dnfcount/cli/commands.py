@@ -1,6 +1,5 @@
 """The commands and their help. Each imports its machinery only when it runs."""
 
-import sys
 from collections.abc import Sequence
 
 import click
@@ -210,8 +209,6 @@ def convert(path: str | None, reading: ReadKeywords, quiet: bool, file: str | No
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status."""
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="backslashreplace")
     try:
         return int(dnfcount.main(arguments, "dnfcount", standalone_mode=False) or output.DONE)
     except click.ClickException as problem:

@@ -4,14 +4,16 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 
 import click
 
-from dnfcount.batch.files import writing
+from dnfcount.batch.files import write_whole, writing
 from dnfcount.display.text import visible
 from dnfcount.errors import DnfError, UnfinishedError
 
 DONE, BAD_INPUT, UNFINISHED, INTERRUPTED, CLOSED_PIPE = 0, 1, 3, 130, 141
+_PIECES_AT_ONCE = 256
 
 
 def say(message: str) -> None:
@@ -52,20 +54,18 @@ def require_stdout() -> None:
 
 
 def emit(text: str) -> None:
-    emit_all([text])
+    emit_bytes([text.encode(sys.stdout.encoding, "backslashreplace")])
 
 
-def emit_all(pieces: Iterable[str]) -> None:
-    with writing("standard output"):
-        sys.stdout.writelines(pieces)
-        sys.stdout.flush()
+def emit_all(pieces: Iterator[str]) -> None:
+    while some := list(islice(pieces, _PIECES_AT_ONCE)):
+        emit("".join(some))
 
 
 def emit_bytes(pieces: Iterable[bytes | memoryview]) -> None:
-    with writing("standard output"), open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-        for piece in pieces:
-            stream.write(piece)
-            stream.flush()
+    for piece in pieces:
+        with writing("standard output"):
+            write_whole(sys.stdout.fileno(), piece)
 
 
 def on_terminal() -> bool:
