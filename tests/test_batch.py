@@ -91,14 +91,17 @@ def test_each_formula_of_a_file_has_the_whole_timeout(tmp_path):
     ] * 3
 
 
-@pytest.mark.parametrize("copies", [1, 2])
-def test_slow_formulas_of_a_file_are_shared_and_keep_their_order(copies, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("copies", "most"), [(1, 256), (2, 256), (1, 2)])
+def test_slow_formulas_of_a_file_are_shared_and_keep_their_order(
+    copies, most, tmp_path, monkeypatch
+):
     tables = [slow_table(tmp_path / "t.csv", 7)] * copies
     arguments = ["estimate", *tables, *BY_ANSWER, *SAMPLED, "--format", "json"]
     alone = rows(call(*arguments, "-j", 1).stdout)
     sent, submit = [], Processes.submit
     monkeypatch.setattr(Processes, "submit", lambda *given: sent.append(given[1]) or submit(*given))
     monkeypatch.setattr(tasks, "SLICE_SECONDS", 1e-9)
+    monkeypatch.setattr(tasks, "SLICE_FORMULAS", most)
     assert rows(call(*arguments, "-j", 2).stdout) == alone
     assert [row["key"] for row in alone] == [f"k{index}" for index in range(7)] * copies
     assert sum(isinstance(task, tasks.ChunkTask) for task in sent) == 6 * copies

@@ -47,9 +47,9 @@ class Run(NamedTuple):
                 yield Rows(task.origin, entries)
                 if self.cancel.is_set():
                     return
-                if shared and backlog.is_slow and backlog.ahead > 1:
+                if shared and backlog.is_slow and (ahead := backlog.look_ahead()) > 1:
                     job = self.job._replace(reading={})  # spares a cluster the probability table
-                    if pool := self._pool(job, min(control.jobs, backlog.ahead), stack):
+                    if pool := self._pool(job, min(control.jobs, ahead), stack):
                         yield from self._chunks(task.origin, backlog.rest(), backlog.pace, pool)
                         return
                     shared = False

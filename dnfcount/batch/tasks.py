@@ -70,9 +70,14 @@ class Backlog:
         self._next: list[Item] = []
         self._counted, self._seconds = 0, 0.0
 
+    def look_ahead(self) -> int:
+        """How many more items there are, up to a slice's worth."""
+        self._next += islice(self._items, SLICE_FORMULAS - len(self._next))
+        return len(self._next)
+
     def count_slice(self) -> list[Result | Skipped]:
         """Takes at least one item, if there is any."""
-        self._next += islice(self._items, SLICE_FORMULAS - len(self._next))
+        self.look_ahead()
         formulas = [item for item in self._next if isinstance(item, Formula)]
         alone = self._job.single or (len(formulas) == 1 and formulas[0].key is None)
         results = self._job.results(formulas, self._control if alone else self._control.restarted())
@@ -91,11 +96,6 @@ class Backlog:
     def pace(self) -> int:
         """How many items a slice of time has been getting through."""
         return int(min(SLICE_FORMULAS, self._counted * SLICE_SECONDS / (self._seconds or 1)))
-
-    @property
-    def ahead(self) -> int:
-        """How many more items there are at least."""
-        return len(self._next)
 
     @property
     def is_slow(self) -> bool:
