@@ -22,8 +22,8 @@ if TYPE_CHECKING:
         sample,
         sample_batches,
     )
+    from dnfcount.engine.importance.ranking import Ranking
     from dnfcount.engine.info import Info
-    from dnfcount.engine.ranking import Ranking
     from dnfcount.model.control import Progress
     from dnfcount.model.formula import Formula
     from dnfcount.model.result import Result
@@ -48,7 +48,11 @@ __all__ = [
     "sample",
     "sample_batches",
 ]
-_HOMES = {"Info": "engine.info", "Progress": "model.control", "Ranking": "engine.ranking"}
+_HOMES = {
+    "Info": "engine.info",
+    "Progress": "model.control",
+    "Ranking": "engine.importance.ranking",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -8,15 +8,14 @@ for `watch`, `jobs` and `timeout`.
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Unpack
 
-from dnfcount.engine.count import count as count_outcome
-from dnfcount.engine.results import result_of
+from dnfcount.engine.answer import answer
+from dnfcount.engine.small import SmallCounter
 from dnfcount.errors import InputError, OptionError
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control, Watch
 from dnfcount.model.declaration import checked
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula
-from dnfcount.model.magnitudes import wide_arithmetic
 from dnfcount.model.options import (
     IMPORTANCE_METHODS,
     EstimateKeywords,
@@ -34,8 +33,8 @@ from dnfcount.reading.formulas import read_formula, read_formulas
 from dnfcount.reading.source import Source
 
 if TYPE_CHECKING:
+    from dnfcount.engine.importance.ranking import Ranking
     from dnfcount.engine.info import Info
-    from dnfcount.engine.ranking import Ranking
     from dnfcount.engine.sample import Solutions
 
 
@@ -70,7 +69,7 @@ def estimate(
     A run that meets a limit returns its bounds so far, with the status "partial".
     """
     options = checked(Options, keywords, EstimateKeywords)
-    return _count(formula, options, control or _control(options, watch))
+    return answer(_distribution(formula, options), options, control or _control(options, watch))
 
 
 def exact(
@@ -82,7 +81,7 @@ def exact(
 ) -> Result:
     """The exact count or, past `timeout` seconds or `memory` megabytes, certain bounds."""
     options = exact_options(keywords)
-    return _count(formula, options, control or _control(options, watch))
+    return answer(_distribution(formula, options), options, control or _control(options, watch))
 
 
 def count_each(formulas: Sequence[Formula], options: Options, control: Control) -> Iterator[Result]:
@@ -91,8 +90,9 @@ def count_each(formulas: Sequence[Formula], options: Options, control: Control) 
     The first is on `control`'s clock, and each later one has the whole timeout to itself. An error
     is raised in its formula's turn, after the results before it.
     """
+    small = SmallCounter()
     for formula in formulas:
-        yield _count(formula, options, control)
+        yield answer(_distribution(formula, options), options, control, small)
         control = control.restarted()
 
 
@@ -119,9 +119,10 @@ def importance(
 ) -> "Ranking":
     """Importance measures for every variable. Iterate the ranking, most critical first.
 
-    Raises UnfinishedError at a limit, and InputError if the formula has probability 0.
+    Raises InputError if the formula has probability 0, and UnfinishedError at a limit. If
+    sampling had begun, that error's `ranking` has the measures so far.
     """
-    from dnfcount.engine.importance import rank
+    from dnfcount.engine.importance.rank import rank
 
     options = checked(Options, keywords, ImportanceKeywords)
     if options.method not in IMPORTANCE_METHODS:
@@ -155,13 +156,6 @@ def sample_batches(
     options = checked(Options, keywords, SampleKeywords)
     control = control or _control(options, watch)
     return draw_solutions(_distribution(formula, options), count, options.seed_used, control)
-
-
-def _count(formula: Formula, options: Options, control: Control) -> Result:
-    distribution = _distribution(formula, options)
-    with wide_arithmetic():
-        outcome = count_outcome(distribution, options, control)
-        return result_of(distribution, options, outcome, control)
 
 
 def _distribution(formula: Formula, options: Options) -> Distribution:

@@ -7,13 +7,13 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from dnfcount.solving.component import Component
+from dnfcount.solving.split import pack
 
 import dnfcount
 from dnfcount import Formula
 from dnfcount.preparing.zdd import Folder
 from dnfcount.solving import diagrams, orders, separators, turns
-from dnfcount.solving.component import Component
-from dnfcount.solving.split import pack
 from tests.truth import Case, brackets, random_case, uniform_clauses
 
 

@@ -2,10 +2,10 @@ import math
 from fractions import Fraction
 
 import pytest
+from dnfcount.engine.ranking import MEASURES
 
 import dnfcount
 from dnfcount import Formula
-from dnfcount.engine.ranking import MEASURES
 from tests.test_exact import only
 from tests.truth import Case, close, random_case, uniform_clauses
 

@@ -174,9 +174,17 @@ def importance(
     from dnfcount.batch.job import spell
     from dnfcount.cli.questions import heeding, request
     from dnfcount.display.importance import formatted_ranking
+    from dnfcount.engine.importance.ranking import UnfinishedRankingError
 
     with request(path, keywords, reading, quiet) as (formula, control, display):
-        ranking = api.importance(formula, control=control, **keywords)
+        try:
+            ranking = api.importance(formula, control=control, **keywords)
+        except UnfinishedRankingError as stop:
+            display.close()
+            if stop.ranking is not None:
+                pieces = formatted_ranking(stop.ranking, output.default_style(style), top)
+                output.emit_all(pieces)
+            raise
         if style == OutputFormat.JSON and keywords.get("exact"):  # it has the count in full
             spell(ranking.result, keywords.get("memory", Options.memory), control)
         display.close()

@@ -122,6 +122,8 @@ class Counting(NamedTuple):
         if not options.exact and options.seed is None:
             earlier = store.earlier_seed() if store else None
             options = replace(options, seed=options.seed_used if earlier is None else earlier)
+        if format is OutputFormat.REPORT and not (self._many or "by" in reading):
+            options = replace(options, approximations=True)
         return Job(
             options,
             reading,

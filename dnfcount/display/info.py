@@ -3,7 +3,7 @@
 from typing import Any
 
 from dnfcount.display.formats import csv_cells, csv_line, json_line
-from dnfcount.display.text import number, sample_count, visible
+from dnfcount.display.text import number, readable, sample_count, visible
 from dnfcount.engine.info import Info
 from dnfcount.model.options import Rule
 
@@ -44,6 +44,9 @@ def _fields(info: Info) -> dict[str, Any]:
             for method, by_rule in info.samples.items()
             for rule, samples in by_rule.items()
         },
+        "rare_event": number(info.rare_event),
+        "min_cut_bound": number(info.min_cut_bound),
+        "key": formula.key,
     }
 
 
@@ -51,21 +54,21 @@ def _report(info: Info) -> str:
     from rich.padding import Padding
     from rich.table import Table
 
-    from dnfcount.display.report import labelled, rendered, title
+    from dnfcount.display.report import approximations, labelled, rendered, title
 
     formula, options, (least, mean, most) = info.formula, info.options, info.widths
-    shown = formula.shown
+    shown, weights = formula.shown, formula.weights
     facts = labelled(
         {
             "literals": f"{len(formula.literals):,}",
             "clause widths": f"{least:,} to {most:,}, mean {mean:,.1f}",
             "can hold": f"{info.possible_clauses:,} clauses",
-            "weights": f"on {len(formula.weights.variables):,} variables"
-            if formula.weights
-            else "none",
+            "weights": "none" if weights is None else f"on {len(weights.variables):,} variables",
+            **({"default weight": f"on {formula.defaulted:,}"} if formula.defaulted else {}),
             **({} if shown is None else {"projected on": f"{len(shown):,} variables"}),
-            "count bounds": " to ".join(map(number, info.count_bounds)),
-            "probability": " to ".join(map(number, info.probability_bounds)),
+            "count bounds": " to ".join(map(readable, info.count_bounds)),
+            "probability": " to ".join(map(readable, info.probability_bounds)),
+            **approximations(info.rare_event, info.min_cut_bound, info.probability_bounds),
         }
     )
     error = "absolute ε" if options.absolute else "ε"
@@ -76,5 +79,5 @@ def _report(info: Info) -> str:
     for rule in Rule:
         label = f"{rule} (forecast)" if rule is Rule.ADAPTIVE else rule
         table.add_row(label, *(sample_count(by_rule[rule]) for by_rule in info.samples.values()))
-    heading = title(formula.file, formula.variables, formula.clauses)
+    heading = title(formula)
     return rendered(heading, facts, Padding(table, (1, 0, 0, 1), expand=False))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
-from dnfcount.display.text import brief
+from dnfcount.display.text import readable
 from dnfcount.model.control import Progress
 
 _DELAY_SECONDS = 0.2
@@ -92,10 +92,16 @@ class ProgressDisplay:
         line = Table.grid(padding=(0, 2))
         share = min(1, done / total) if total else 0
         line.add_row(phase, ProgressBar(1 if total else None, share, width=24), amount, clock)
-        if estimate is None or bounds is None:
+        if bounds is None:
             return line
-        lower, upper = brief(bounds.lower, 6, ROUND_FLOOR), brief(bounds.upper, 6, ROUND_CEILING)
-        return Group(line, f"probability {brief(estimate, 6)}, from {lower} to {upper}")
+        lower, upper = (
+            readable(bounds.lower, 6, ROUND_FLOOR),
+            readable(bounds.upper, 6, ROUND_CEILING),
+        )
+        if estimate is None:
+            hint = "`dnfcount estimate` would be quicker, and is within ε of this count"
+            return Group(line, f"the probability is certainly from {lower} to {upper}", hint)
+        return Group(line, f"probability {readable(estimate, 6)}, from {lower} to {upper}")
 
 
 def _clock(seconds: float) -> str:

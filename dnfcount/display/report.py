@@ -1,18 +1,18 @@
 """The terminal report of a count."""
 
 import sys
-from collections import Counter
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from decimal import ROUND_FLOOR, Decimal
 
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from dnfcount.display.text import brief, number, visible
+from dnfcount.display.text import brief, number, readable, visible
+from dnfcount.model.formula import Formula
+from dnfcount.model.magnitudes import Interval
 from dnfcount.model.result import Result
 
 _LONGEST_BITS = 1000  # a count past this is abridged in a report
-_STATUS_STYLES = {"ok": "green", "partial": "yellow", "error": "red"}
 
 
 def rendered(*parts: RenderableType) -> str:
@@ -28,20 +28,42 @@ def labelled(rows: dict[str, Text | str]) -> Table:
     table = Table.grid(padding=(0, 1, 0, 2), pad_edge=True)
     table.add_column(style="dim", no_wrap=True)
     table.add_column(overflow="fold")
-    for label, value in rows.items():
-        table.add_row(Text(label), value if isinstance(value, Text) else Text(value))
+    for name, value in rows.items():
+        table.add_row(Text(name), value if isinstance(value, Text) else Text(value))
     return table
 
 
-def title(file: str | None, variables: int | None, clauses: int | None) -> Text:
-    size = "" if variables is None else f"  {variables:,} variables, {clauses:,} clauses"
-    return Text.assemble((visible(file or "formula"), "bold"), (size, "dim"))
+def label(subject: Result | Formula) -> str:
+    return visible(": ".join(filter(None, (subject.file or "formula", subject.key))))
+
+
+def title(subject: Result | Formula) -> Text:
+    size = (
+        ""
+        if subject.variables is None
+        else f"  {subject.variables:,} variables, {subject.clauses:,} clauses"
+    )
+    return Text.assemble((label(subject), "bold"), (size, "dim"))
+
+
+def approximations(rare_event: Decimal, min_cut: Decimal, truth: Interval) -> dict[str, Text | str]:
+    """The two usual stand-ins for the probability, with how far off they are."""
+
+    def line(value: Decimal) -> str:
+        if not truth.lower:
+            return readable(value, 4)
+        least, most = (
+            f"{float(min(value / end - 1, Decimal(10**9))):+z.1%}" for end in truth[::-1]
+        )
+        return f"{readable(value, 4)} ({most if least == most else f'{least} to {most}'} off)"
+
+    return {"rare-event sum": line(rare_event), "min-cut upper bound": line(min_cut)}
 
 
 def report(result: Result) -> str:
     if result.lower is None:
         return ""
-    return rendered(title(result.file, result.variables, result.clauses), labelled(summary(result)))
+    return rendered(title(result), labelled(summary(result)))
 
 
 def summary(result: Result) -> dict[str, Text | str]:
@@ -55,17 +77,27 @@ def summary(result: Result) -> dict[str, Text | str]:
         rows[f"above {number(result.above or 0)}?"] = Text(answer, "bold")
     if result.count is not None:
         kind = "exact" if result.exact else "estimated" if result.status == "ok" else "partial"
-        label = "weighted count" if result.weighted else "count"
-        rows[label] = Text.assemble((_count(result.count), "bold"), (f"  {kind}", "dim"))
+        heading = "weighted count" if result.weighted else "count"
+        rows[heading] = Text.assemble((_count(result.count), "bold"), (f"  {kind}", "dim"))
     if result.probability is not None:
-        rows["probability"] = number(result.probability)
+        rows["probability"] = readable(result.probability)
     if result.opposite is not None:
-        rows["1 - probability"] = number(result.opposite)
+        rows["1 - probability"] = readable(result.opposite)
     if not result.exact and result.lower is not None and result.upper is not None:
-        rows["count bounds"] = f"{number(result.lower)} to {number(result.upper)}"
+        rows["count bounds"] = f"{_count(result.lower)} to {_count(result.upper)}"
+    if result.rare_event and result.min_cut_bound and result.probability:
+        truth = Interval(result.probability, result.probability)
+        rows.update(approximations(result.rare_event, result.min_cut_bound, truth))
+    if result.defaulted:
+        rows["default weight"] = f"on {result.defaulted:,} variable{'s' * (result.defaulted > 1)}"
     rows["guarantee"] = Text(_guarantee(result), "yellow" if result.error else "")
     rule = f", {result.rule} rule" if result.samples else ""
     rows["method"] = f"{result.method}{rule} ({result.reason})"
+    if result.head_share is not None:
+        share = brief(100 * result.head_share, 4, ROUND_FLOOR)
+        rows["counted exactly"] = (
+            f"{result.head_clauses:,} clauses, with {share}% of the probability"
+        )
     if result.samples:
         rows["samples"] = f"{result.samples:,}"
         rows["seed"] = str(result.seed)
@@ -99,50 +131,8 @@ def _guarantee(result: Result) -> str:
 
 
 def _count(count: int | Decimal) -> str:
-    if isinstance(count, Decimal) or count.bit_length() <= _LONGEST_BITS:
+    if isinstance(count, Decimal):
+        return readable(count)
+    if count.bit_length() <= _LONGEST_BITS:
         return number(count)
     return f"{brief(count, 20)} (--format plain has more digits)"
-
-
-class BatchTable:
-    """A table printed a row at a time, so that results show as they come."""
-
-    def __init__(self) -> None:
-        self._statuses: Counter[str] = Counter()
-        self._exact = 0
-
-    def row(self, result: Result) -> str:
-        heading = (
-            [] if self._statuses else [_line("status", "count", "probability", "time", "file")]
-        )
-        self._statuses[result.status] += 1
-        self._exact += result.exact
-        count = probability = ""
-        if result.count is not None and result.probability is not None:
-            whole = isinstance(result.count, int) and result.count < 10**14
-            count = str(result.count) if whole else brief(result.count, 6)
-            probability = brief(result.probability, 6)
-        elif result.lower is not None and result.upper is not None:
-            count = f">= {brief(result.lower, 3, ROUND_FLOOR)}"
-            probability = f"count <= {brief(result.upper, 2, ROUND_CEILING)}"
-        status = result.verdict or ("exact" if result.exact else result.status)
-        cells = status, count, probability, f"{result.seconds:.2f} s", visible(result.file or "")
-        return rendered(*heading, _line(*cells, style=_STATUS_STYLES[result.status]))
-
-    def summary(self, seconds: float) -> str:
-        statuses = self._statuses
-        rows: dict[str, Text | str] = {
-            "files": f"{statuses.total():,} in {seconds:.2f} s",
-            "exact": f"{self._exact:,}",
-            "estimated": f"{statuses['ok'] - self._exact:,}",
-            "partial": f"{statuses['partial']:,}",
-            "failed": f"{statuses['error']:,}",
-        }
-        return rendered("", labelled(rows))
-
-
-def _line(
-    status: str, count: str, probability: str, time: str, file: str, style: str = "dim"
-) -> Text:
-    rest = f"{count:>15} {probability:>13} {time:>8}  {file}"
-    return Text.assemble((f"{status:<9}", style), (rest, "dim" if style == "dim" else ""))

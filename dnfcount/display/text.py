@@ -34,5 +34,14 @@ def brief(value: Decimal | int, digits: int = 4, rounding: str = ROUND_HALF_EVEN
     return number(rounded(value, digits, rounding))
 
 
+def readable(value: Decimal, digits: int | None = None, rounding: str = ROUND_HALF_EVEN) -> str:
+    """For reports: a number under 0.001 reads like 7.195e-05, so that no zeros need counting."""
+    value = value if digits is None else rounded(value, digits, rounding)
+    if not value or not value.is_finite() or value.adjusted() >= -3:
+        return number(value)
+    mantissa, exponent = f"{value:e}".split("e-")
+    return f"{mantissa}e-{exponent:0>2}"
+
+
 def sample_count(value: Decimal) -> str:
     return f"{int(value):,}" if value < 10**12 else brief(value, 3)

@@ -20,7 +20,7 @@ from dnfcount.model.result import COLUMNS, Result
 
 if TYPE_CHECKING:
     from dnfcount.batch.store import Notation
-    from dnfcount.display.report import BatchTable
+    from dnfcount.display.batch_table import BatchTable
 
 
 class Layout(NamedTuple):
@@ -54,13 +54,12 @@ class ReportWriter(Writer):
         self._table: BatchTable | None = None
 
     def rows(self, results: Iterable[Result]) -> Iterator[str]:
-        from dnfcount.display.report import BatchTable, report
+        from dnfcount.display.batch_table import BatchTable
+        from dnfcount.display.report import report
 
         for result in results:
             if self._layout.many_files or (self._layout.with_key and result.key is not None):
                 self._table = self._table or BatchTable()
-            if result.key is not None:
-                result = result.updated(file=f"{result.file}: {result.key}")
             yield self._table.row(result) if self._table else report(result)
 
     def footer(self) -> str:

@@ -15,10 +15,11 @@ from dnfcount.model.magnitudes import ZERO, Interval, outward, rounded, wide_ari
 from dnfcount.model.options import SAMPLERS, Method, Options, Rule
 from dnfcount.preparing.core import extract_core
 from dnfcount.preparing.problem import simplify
+from dnfcount.preparing.union import approximations
 from dnfcount.preparing.weighing import weigh
 from dnfcount.sampling.adaptive import pilot
 from dnfcount.sampling.fixed import budget
-from dnfcount.sampling.sampler import LANES
+from dnfcount.sampling.layout import LANES, Layout
 
 _DIGITS = 6
 
@@ -31,6 +32,8 @@ class Info(NamedTuple):
     count_bounds: Interval
     probability_bounds: Interval
     samples: dict[Method, dict[Rule, Decimal]]  # by sampler, then rule; adaptive's is a forecast
+    rare_event: Decimal  # the sum of the clauses' probabilities
+    min_cut_bound: Decimal  # the probability if the clauses were independent
 
 
 def describe(distribution: Distribution, options: Options, control: Control) -> Info:
@@ -43,7 +46,8 @@ def describe(distribution: Distribution, options: Options, control: Control) -> 
         def samples(method: Method, rule: Rule) -> Decimal:
             if problem.core.constant is not None:
                 return ZERO
-            sampler = named_sampler(method, problem, replace(options, rule=rule))
+            layout = Layout.of(problem.core, distribution)
+            sampler = named_sampler(method, problem, layout, replace(options, rule=rule))
             if rule is Rule.ADAPTIVE:
                 needed = rounded(
                     pilot(sampler, goal, options.seed_used, control).expected + LANES, 2
@@ -61,4 +65,5 @@ def describe(distribution: Distribution, options: Options, control: Control) -> 
             count_bounds(distribution, problem.free, _DIGITS),
             outward(problem.free, _DIGITS),
             {method: {rule: samples(method, rule) for rule in Rule} for method in SAMPLERS},
+            *(rounded(value, _DIGITS) for value in approximations(weighed)),
         )

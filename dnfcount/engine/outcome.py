@@ -1,23 +1,26 @@
 """How a count ends. Values are probabilities, which `results` turns into counts."""
 
-from dataclasses import dataclass
 from decimal import Decimal
-from fractions import Fraction
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from dnfcount.errors import UnfinishedError
 from dnfcount.model.magnitudes import Interval
+from dnfcount.model.precise import Precise
+
+ASKED, CHEAP, FIRST_TO_FINISH = (
+    "as asked",
+    "an exact count was cheap",
+    "the first technique to finish",
+)
 
 
-@dataclass(frozen=True)
-class Exact:
+class Exact(NamedTuple):
     method: str
     reason: str  # why this method ran
-    probability: Fraction
+    value: Precise
 
 
-@dataclass(frozen=True)
-class Estimated:
+class Estimated(NamedTuple):
     """`estimate` is None if there is none yet, or if a verdict came before it was within eps."""
 
     method: str
@@ -25,10 +28,11 @@ class Estimated:
     bounds: Interval
     estimate: Decimal | None = None
     samples: int = 0
+    head_clauses: int = 0  # counted exactly, while the rest were sampled
+    head_share: Decimal | None = None  # of the probability
 
 
-@dataclass(frozen=True)
-class Stopped:
+class Stopped(NamedTuple):
     cause: UnfinishedError
     known: Estimated  # what had been found by then
 

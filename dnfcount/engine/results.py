@@ -1,22 +1,22 @@
 """Turns an outcome into a Result: probabilities into counts, rounded so that the bounds hold."""
 
-from dataclasses import replace
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from decimal import ROUND_FLOOR, Decimal
 from fractions import Fraction
 from typing import Literal
 
 from dnfcount.engine.outcome import Estimated, Exact, Outcome, Stopped
-from dnfcount.errors import InterruptError
+from dnfcount.errors import InterruptError, UnfinishedError
 from dnfcount.model.control import Control
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.magnitudes import ONE, Interval, logarithm, outward, product, rounded
 from dnfcount.model.number import Number
 from dnfcount.model.options import Options
+from dnfcount.model.precise import EXACT_DIGITS, FRACTION_BITS, Precise, bounds_of, sure_digits
 from dnfcount.model.result import Result
 from dnfcount.preparing.weighing import weigh
 from dnfcount.sampling.goal import printed_digits
 
-EXACT_DIGITS = 20
+_BYTES_PER_BIT = 0.3  # of a count and a copy of it
 
 
 def unanswered(
@@ -54,22 +54,26 @@ def result_of(
         if options.exact and not isinstance(outcome.cause, InterruptError):
             error += "; `estimate` gives an answer within eps"
         outcome = outcome.known
-    result = replace(
-        unanswered(formula.file, options, "partial" if error else "ok", error),
+    result = unanswered(formula.file, options, "partial" if error else "ok", error).updated(
         key=formula.key,
         weighted=formula.weights is not None,
         projected=formula.shown is not None,
         variables=formula.variables,
         clauses=formula.clauses,
+        defaulted=formula.defaulted,
         method=str(outcome.method),
         reason=outcome.reason,
         verdict=None if error else _verdict(outcome, options.above),
     )
     if isinstance(outcome, Exact):
-        result = _with_exact(result, distribution, outcome.probability)
+        try:
+            result = _with_exact(result, distribution, outcome.value, options, control)
+        except UnfinishedError as stop:
+            known = Estimated(outcome.method, outcome.reason, bounds_of(outcome.value.holds))
+            return result_of(distribution, options, Stopped(stop, known), control)
     else:
         result = _with_estimate(result, distribution, outcome, printed_digits(options.eps))
-    return replace(result, satisfiable=_satisfiable(result, distribution), seconds=control.seconds)
+    return result.updated(satisfiable=_satisfiable(result, distribution), seconds=control.seconds)
 
 
 def count_bounds(distribution: Distribution, bounds: Interval, digits: int) -> Interval:
@@ -79,42 +83,85 @@ def count_bounds(distribution: Distribution, bounds: Interval, digits: int) -> I
     return outward(Interval(lower, upper), digits)
 
 
-def _with_exact(result: Result, distribution: Distribution, probability: Fraction) -> Result:
-    total = distribution.exact_total() if probability else Fraction(1)
-    result = replace(
-        result,
+def _with_exact(
+    result: Result, distribution: Distribution, value: Precise, options: Options, control: Control
+) -> Result:
+    probability, opposite = sure_digits(value.holds), sure_digits(value.fails)
+    assert probability is not None
+    result = result.updated(
         exact=True,
-        probability=Number(rounded(probability, EXACT_DIGITS)),
-        opposite=Number(rounded(1 - probability, EXACT_DIGITS)),
+        probability=Number(probability),
+        opposite=None if opposite is None else Number(opposite),
     )
-    if not result.weighted:  # both denominator and total are powers of two
-        shift = total.numerator.bit_length() - probability.denominator.bit_length()
-        count = probability.numerator << shift
+    if not result.weighted:
+        count = _whole_count(distribution, value.holds, options)
         log10 = logarithm(rounded(count, EXACT_DIGITS)) if count else None
-        return replace(result, count=count, lower=count, upper=count, log10=log10)
-    weight = probability if total == 1 else product([probability, total])
-    near = rounded(weight, EXACT_DIGITS)
-    return replace(
-        result,
+        return result.updated(count=count, lower=count, upper=count, log10=log10)
+    weight = _weighted_count(distribution, value.holds, options, control)
+    near, (lower, upper) = sure_digits(weight), bounds_of(weight, EXACT_DIGITS)
+    assert near is not None
+    fraction = None if isinstance(weight, Interval) else weight
+    if (
+        fraction
+        and not options.fraction
+        and max(fraction.as_integer_ratio()).bit_length() > FRACTION_BITS
+    ):
+        fraction = None
+    return result.updated(
         count=Number(near),
-        lower=Number(rounded(weight, EXACT_DIGITS, ROUND_FLOOR)),
-        upper=Number(rounded(weight, EXACT_DIGITS, ROUND_CEILING)),
+        lower=Number(lower),
+        upper=Number(upper),
         log10=logarithm(near) if near else None,
-        fraction=weight,
+        fraction=fraction,
     )
+
+
+def _whole_count(
+    distribution: Distribution, probability: Fraction | Interval, options: Options
+) -> int:
+    assert isinstance(probability, Fraction)
+    bits = distribution.size - len(distribution.evidence) - probability.denominator.bit_length() + 1
+    if probability and options.exact and bits * _BYTES_PER_BIT > options.memory * 10**6:
+        raise UnfinishedError(f"the count does not fit in {options.memory} MB of memory")
+    return probability.numerator << bits
+
+
+def _weighted_count(
+    distribution: Distribution, probability: Fraction | Interval, options: Options, control: Control
+) -> Fraction | Interval:
+    if not probability:
+        return probability
+    most_bits = options.memory * 10**6 / _BYTES_PER_BIT if options.fraction else 4 * FRACTION_BITS
+    total = distribution.precise_total(most_bits, control)
+    if isinstance(probability, Fraction) and isinstance(total, Fraction):
+        slow = total.numerator.bit_length() > 1e6
+        return (
+            probability
+            if total == 1
+            else control.aside_if(slow, lambda: product([probability, total]))
+        )
+    if options.fraction:
+        raise UnfinishedError(f"the fraction does not fit in {options.memory} MB of memory")
+    (lower, upper), (least, most) = bounds_of(probability), bounds_of(total)
+    return outward(Interval(lower * least, upper * most), 40)
 
 
 def _with_estimate(
     result: Result, distribution: Distribution, outcome: Estimated, digits: int
 ) -> Result:
     lower, upper = count_bounds(distribution, outcome.bounds, digits)
-    result = replace(result, lower=Number(lower), upper=Number(upper), samples=outcome.samples)
+    result = result.updated(
+        lower=Number(lower),
+        upper=Number(upper),
+        samples=outcome.samples,
+        head_clauses=outcome.head_clauses,
+        head_share=outcome.head_share,
+    )
     if outcome.estimate is None:
         return result
     total = distribution.total()
     count = min(rounded(outcome.estimate * total, digits), rounded(total, digits, ROUND_FLOOR))
-    return replace(
-        result,
+    return result.updated(
         count=Number(count),
         probability=Number(min(ONE, rounded(outcome.estimate, digits))),
         log10=logarithm(count) if count else None,
@@ -127,7 +174,7 @@ def _satisfiable(result: Result, distribution: Distribution) -> bool | None:
         return True if result.lower else None
     if not result.weighted or not len(weigh(distribution, Control()).certain()):
         return False
-    return None if result.complement else bool(len(weigh(distribution, Control(), True).order))
+    return None if result.complement else bool(len(weigh(distribution, Control(), -1).order))
 
 
 def _verdict(
@@ -135,8 +182,9 @@ def _verdict(
 ) -> Literal["yes", "no", "too close"] | None:
     if threshold is None:
         return None
-    if isinstance(outcome, Exact):
-        return "yes" if outcome.probability > Fraction(threshold) else "no"
-    if outcome.bounds.lower > threshold:
+    known = outcome.value.holds if isinstance(outcome, Exact) else outcome.bounds
+    if isinstance(known, Fraction):
+        return "yes" if known > Fraction(threshold) else "no"
+    if known.lower > threshold:
         return "yes"
-    return "no" if outcome.bounds.upper <= threshold else "too close"
+    return "no" if known.upper <= threshold else "too close"

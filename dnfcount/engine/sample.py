@@ -15,7 +15,7 @@ from dnfcount.model.magnitudes import wide_arithmetic
 from dnfcount.preparing.core import extract_core
 from dnfcount.preparing.problem import simplify
 from dnfcount.preparing.weighing import weigh
-from dnfcount.sampling.sampler import Blocks, thresholds
+from dnfcount.sampling.layout import Kernels, thresholds
 from dnfcount.sampling.solutions import packed_solutions, rejection_sampler
 
 MAX_VARIABLES = 10**7
@@ -33,7 +33,7 @@ class Solutions:
     count: int
     _seed: int
     _control: Control
-    _blocks: Blocks | None  # draws the core's variables, if it has any
+    _kernels: Kernels | None  # draws the core's variables, if it has any
     _drawn: int  # how many those are
     _thresholds: Ints  # of the variables that are free
     _fixed_values: Ints
@@ -60,8 +60,8 @@ class Solutions:
         return rows
 
     def _cores(self, step: int) -> Generator[Ints, None, None]:
-        if self._blocks:
-            yield from packed_solutions(self._blocks, self._seed, self._control)
+        if self._kernels:
+            yield from packed_solutions(self._kernels, self._seed, self._control)
         while True:
             yield np.empty((step, 0), np.uint8)
 
@@ -90,7 +90,7 @@ def draw_solutions(
         core = extract_core(weighed, control)
         if core.constant is False:
             raise InputError(distribution.formula.about("there is no solution to sample"))
-        blocks = None if core.constant else rejection_sampler(simplify(weighed, core))
+        kernels = None if core.constant else rejection_sampler(simplify(weighed, core))
     variables, common = distribution.variables(), weighed.common
     logs = distribution.logs(variables)
     logs[variables.searchsorted(np.abs(common)), (common > 0).astype(int)] = -np.inf
@@ -103,5 +103,5 @@ def draw_solutions(
     sources = np.argsort(np.concatenate([drawn, free, fixed]))
     limits = thresholds(logs[free])
     return Solutions(
-        variables, count, seed, control, blocks, len(drawn), limits, fixed_values, sources
+        variables, count, seed, control, kernels, len(drawn), limits, fixed_values, sources
     )

@@ -1,5 +1,6 @@
 """Picks the build of a vectorised module that suits this processor."""
 
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
@@ -18,5 +19,6 @@ def usable_builds(module: str) -> list[str]:
     return [*filter(find_spec, names), module]
 
 
+@cache
 def fastest_build(module: str) -> ModuleType:
     return import_module(usable_builds(module)[0])

@@ -158,6 +158,9 @@ class Control:
             else:
                 return pending.popleft().result()
 
+    def aside_if(self, slow: bool, function: Callable[[], Value]) -> Value:
+        return self.aside(function) if slow else function()
+
     def aside(self, function: Callable[[], Value]) -> Value:
         """Call a function that may block, on a thread that is abandoned if the work must stop."""
         values: list[Value] = []

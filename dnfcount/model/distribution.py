@@ -1,23 +1,23 @@
 """The distribution that is counted over: a formula's weights and projection, under evidence."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import Decimal, getcontext
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dnfcount.errors import InputError
-from dnfcount.model import costs
 from dnfcount.model.arrays import Flags, Floats, Ints
+from dnfcount.model.control import Control
 from dnfcount.model.evidence import Names, Observation
 from dnfcount.model.formula import MAX_VARIABLES, Formula
-from dnfcount.model.magnitudes import power_of_two, product
+from dnfcount.model.magnitudes import Interval, power_of_two, product
 
-_HALF = Fraction(1, 2)
+_HALF, _WHOLE = Fraction(1, 2), Fraction(1)
 
 
 class _Total(NamedTuple):
@@ -35,7 +35,6 @@ class Distribution:
 
     formula: Formula
     evidence: Mapping[int, bool] = field(default_factory=dict)
-    normalised: bool = False
 
     @classmethod
     def of(cls, formula: Formula, given: Iterable[Observation] = ()) -> "Distribution":
@@ -59,10 +58,6 @@ class Distribution:
                 raise InputError(formula.about(f"given {str(term)!r} {problem}"))
         return cls(formula, evidence)
 
-    def supposing(self, variable: int, value: bool) -> "Distribution":
-        """With one more variable set, even to a value of weight 0. Its total counts as 1."""
-        return Distribution(self.formula, {**self.evidence, variable: value}, normalised=True)
-
     @property
     def fair(self) -> bool:
         """Whether every variable is a fair coin."""
@@ -78,6 +73,16 @@ class Distribution:
         """The evidence, as literals."""
         literals = [variable if true else -variable for variable, true in self.evidence.items()]
         return np.array(literals, np.int32)
+
+    @property
+    def observations(self) -> Mapping[int, bool]:
+        """The evidence on the user's events."""
+        return self.evidence
+
+    @cached_property
+    def settled(self) -> Ints:
+        """The events whose value the evidence decides."""
+        return np.array(list(self.observations), np.int32)
 
     def variables(self, start: int = 0, stop: int = MAX_VARIABLES) -> Ints:
         """A slice of the variables that are counted over, in order."""
@@ -114,6 +119,30 @@ class Distribution:
             return [true for true, _ in weights]
         return [true / (true + false) for true, false in weights]
 
+    def short_chances(
+        self, variables: Ints, most_bits: float, control: Control
+    ) -> list[Fraction] | None:
+        """`chances`, unless weights make the product of their denominators longer than this."""
+        if not self.formula.weights:
+            return self.chances(variables)
+        chances: list[Fraction] = []
+        for some in _stretches(variables, control):
+            if len(variables) - len(chances) > most_bits:
+                return None
+            chances += self.chances(some)
+            most_bits -= sum(math.log2(chance.denominator) for chance in chances[-len(some) :])
+        return chances if most_bits >= 0 else None
+
+    def decimals(self, variables: Ints, control: Control) -> list[Decimal]:
+        """P(true) and P(false) of each in turn, within four roundings at the current precision."""
+        if not self.formula.weights:
+            return [Decimal("0.5")] * (2 * len(variables))
+        shares: list[Decimal] = []
+        for some in _stretches(variables, control):
+            for true, false, whole in self._decimal_weights(some):
+                shares += (true, false) if whole is None else (true / whole, false / whole)
+        return shares
+
     def total(self) -> Decimal:
         """What a probability is multiplied by to give a count, to within `total_error()`."""
         return Decimal(2) ** self._total.doublings * power_of_two(math.fsum(self._total.logs))
@@ -122,29 +151,38 @@ class Distribution:
         logs = self._total.logs
         return float(np.abs(logs).sum() + len(logs)) * 2.0**-46
 
-    def exact_work(self, variables: int) -> int:
-        """The steps that `exact_total` takes, with the `chances` of so many variables."""
-        weights = self.formula.weights
-        if not weights:
-            return 0
-        bits = -float(weights.logs.min(where=weights.logs > -np.inf, initial=0))
-        count = min(variables, len(weights.variables)) + len(self._total.logs)
-        return count * int(costs.WEIGHT_FRACTION + bits**2 / 50_000)
-
-    def exact_total(self) -> Fraction:
+    def precise_total(self, most_bits: float, control: Control) -> Fraction | Interval:
+        """`total` as a fraction if that is within `most_bits`, else between close bounds."""
+        if self.formula.weights and self.formula.weights.log_sums is None:
+            return _WHOLE
         doublings, summed, observed, _ = self._total
-        factors = [true + false for true, false in self._weights(summed)]
-        pairs = zip(self._weights(np.abs(observed)), observed.tolist(), strict=True)
-        factors += [true if literal > 0 else false for (true, false), literal in pairs]
-        return product([*factors, Fraction(1 << doublings)])
+        if doublings + len(summed) // 8 <= most_bits:
+            factors = [Fraction(1 << doublings)]
+            for some in _stretches(summed, control):
+                factors += [true + false for true, false in self._weights(some)]
+            pairs = zip(self._weights(np.abs(observed)), observed.tolist(), strict=True)
+            factors += [true if literal > 0 else false for (true, false), literal in pairs]
+            bits = sum(max(factor.as_integer_ratio()).bit_length() - 1 for factor in factors)
+            if bits <= most_bits:
+                return control.aside_if(len(factors) > 1 and bits > 1e6, lambda: product(factors))
+        total = Decimal(2) ** doublings
+        for some in _stretches(summed, control):
+            total *= math.prod(
+                [whole for _, _, whole in self._decimal_weights(some) if whole], start=Decimal(1)
+            )
+        sides = zip(self._decimal_weights(np.abs(observed)), observed.tolist(), strict=True)
+        for (true, false, _), literal in sides:
+            total *= true if literal > 0 else false
+        error = Decimal(5 * (len(summed) + len(observed) + 1)).scaleb(1 - getcontext().prec)
+        return Interval(total * (1 - error), total * (1 + error))
 
     @cached_property
     def _total(self) -> _Total:
         """With probabilities the total is 1, so that a count under evidence is conditional."""
         weights, none = self.formula.weights, np.empty(0, np.int32)
         unobserved = self.size - len(self.evidence)
-        if self.normalised or not weights or weights.log_sums is None:
-            return _Total(0 if weights or self.normalised else unobserved, none, none, np.empty(0))
+        if not weights or weights.log_sums is None:
+            return _Total(0 if weights else unobserved, none, none, np.empty(0))
         rows, listed = weights.find(np.abs(self.observed))
         logs = weights.logs[rows, (self.observed < 0).astype(int)] + weights.log_sums[rows]
         free = self.shows(weights.variables) & ~np.isin(weights.variables, np.abs(self.observed))
@@ -161,3 +199,43 @@ class Distribution:
         rows, listed = weights.find(variables)
         pairs = zip(rows.tolist(), listed.tolist(), strict=True)
         return [weights.exact(row) if found else (unlisted, unlisted) for row, found in pairs]
+
+    def _decimal_weights(self, variables: Ints) -> Iterator[tuple[Any, Any, Decimal | None]]:
+        """The weights of true and of false, and their sum unless that is 1 by definition."""
+        weights = self.formula.weights
+        assert weights
+        rows, listed = weights.find(variables)
+        entries = weights.entries[rows]
+        last, first = entries.max(axis=1), entries.min(axis=1)
+        spans = weights.starts[last].tolist(), weights.starts[last + 1].tolist()
+        text, half = weights.text, Decimal("0.5")
+        for found, start, end, true, other in zip(
+            listed.tolist(), *spans, (last == entries[:, 0]).tolist(), first.tolist(), strict=True
+        ):
+            if not found:
+                yield half, half, None
+                continue
+            one, rest = _decimal_pair(text[start : end - 1].decode())
+            whole = None
+            if other >= 0:
+                rest = _decimal_pair(weights.written(other))[0]
+                whole = one + rest
+            yield (one, rest, whole) if true else (rest, one, whole)
+
+
+def _decimal_pair(written: str) -> tuple[Decimal, Decimal]:
+    """A weight and 1 minus it, each rounded at most once."""
+    if "/" not in written:
+        return (value := Decimal(written)), 1 - value
+    top, bottom = map(int, written.split("/"))
+    return Decimal(top) / bottom, Decimal(bottom - top) / bottom
+
+
+def _stretches(variables: Ints, control: Control) -> Iterator[Ints]:
+    """Short ones first, for callers that may have seen enough."""
+    start = 0
+    while start < len(variables):
+        control.check()
+        end = start + min(4096, 256 + start)
+        yield variables[start:end]
+        start = end

@@ -92,27 +92,33 @@ def integer_tools(long: bool) -> tuple[Callable[[int], int], Callable[[int, int]
     """An integer type and its gcd. GMP's take 25 ms to import, which only long work repays."""
     if not long:
         return int, math.gcd
-    from gmpy2 import gcd, mpz
+    from gmpy2 import gcd, get_context, mpz
 
+    get_context().allow_release_gil = True  # so that a deadline can be noticed meanwhile
     return mpz, gcd
 
 
 def fraction(numerator: int, denominator: int) -> Fraction:
     """Like `Fraction`, but quick on numbers with millions of digits."""
+    if denominator.bit_count() == 1:
+        lowest = numerator | denominator
+        zeros = (lowest & -lowest).bit_length() - 1
+        return Fraction(Ratio(int(numerator >> zeros), int(denominator >> zeros)))  # type: ignore[call-overload, no-any-return]
     _, gcd = integer_tools(denominator.bit_length() > 16 * _SHORT_BITS)
     common = gcd(numerator, denominator)
     parts = Ratio(int(numerator // common), int(denominator // common))
     return Fraction(parts)  # type: ignore[call-overload, no-any-return]
 
 
-def product(factors: Iterable[Fraction]) -> Fraction:
+def balanced_product(factors: list[int]) -> int:
     """Multiplies in a balanced tree, so that a million factors take seconds and not hours."""
+    while len(factors) > 64:
+        factors = [math.prod(factors[start : start + 4]) for start in range(0, len(factors), 4)]
+    return math.prod(factors)
+
+
+def product(factors: Iterable[Fraction]) -> Fraction:
     parts = [(factor.numerator, factor.denominator) for factor in factors if factor != 1]
     bits = sum(top.bit_length() + bottom.bit_length() for top, bottom in parts)
     integer, _ = integer_tools(len(parts) > 1 and bits > 64 * _SHORT_BITS)
-    parts = [(integer(top), integer(bottom)) for top, bottom in parts] or [(1, 1)]
-    while len(parts) > 1:
-        odd = parts[-1:] if len(parts) % 2 else []
-        parts = [(a * c, b * d) for (a, b), (c, d) in zip(parts[::2], parts[1::2], strict=False)]
-        parts += odd
-    return fraction(*parts[0])
+    return fraction(*(balanced_product([integer(part[side]) for part in parts]) for side in (0, 1)))

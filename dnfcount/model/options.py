@@ -92,6 +92,9 @@ class Options:
         False, bool, "--fraction", "Work out a weighted count as a fraction, however long."
     )
 
+    shapley: bool = option(False, bool, "--shapley", "Add each event's Shapley value.")
+    approximations: bool = False  # whether to add those that a report compares the answer with
+
     def __post_init__(self) -> None:
         if self.exact and self.method not in EXACT_METHODS:
             raise OptionError(
@@ -148,6 +151,7 @@ class InfoKeywords(_Accuracy, _Common, total=False):
 
 class ImportanceKeywords(_Accuracy, _Common, total=False):
     exact: bool
+    shapley: bool
     method: str
     memory: int
 

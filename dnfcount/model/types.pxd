@@ -12,6 +12,7 @@ ctypedef const uint8_t* Text
 ctypedef int32_t* IntPointer
 ctypedef const int32_t* IntPointerIn
 ctypedef uint64_t* Row
+ctypedef double* DoublePointer
 
 ctypedef uint8_t[::1] Bytes
 ctypedef int32_t[::1] Ints
@@ -28,3 +29,14 @@ ctypedef const int64_t[::1] LongsIn
 ctypedef const uint64_t[::1] WordsIn
 ctypedef const double[::1] DoublesIn
 ctypedef const uint8_t[:, ::1] ByteTableIn
+ctypedef const double[:, ::1] DoubleTableIn
+
+ctypedef uint64_t* Limbs
+ctypedef const uint64_t* LimbsIn
+
+# GCC and Clang provide these.
+cdef extern from * nogil:
+    ctypedef unsigned long long u128 "unsigned __int128"
+    int bit_count "__builtin_popcountll" (unsigned long long word)
+    int lowest_bit "__builtin_ctzll" (unsigned long long word)
+    void prefetch "__builtin_prefetch" (const void* address)

@@ -51,6 +51,23 @@ class Weights(NamedTuple):
     def written(self, line: int) -> str:
         return _written(self.text, self.starts, line)
 
+    def ratios(self, variables: list[int]) -> list[tuple[int, int]]:
+        """A few variables' exact probabilities, each as a numerator and a denominator."""
+        ratios = []
+        for variable, row in zip(
+            variables, self.variables.searchsorted(variables).tolist(), strict=True
+        ):
+            if row == len(self.variables) or self.variables.item(row) != variable:
+                ratios.append((1, 2))
+            elif self.entries.item(row, 1) < 0 and "/" not in (
+                text := self.written(self.entries.item(row, 0))
+            ):
+                ratios.append(Decimal(text).as_integer_ratio())
+            else:
+                true, false = self.exact(row)
+                ratios.append((true / (true + false)).as_integer_ratio())
+        return ratios
+
     def exact(self, row: int) -> tuple[Fraction, Fraction]:
         true, false = self.entries[row].tolist()
         if true < 0 or false < 0:

@@ -10,6 +10,7 @@ from dnfcount.model.arrays import Flags, Floats, Ints
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.magnitudes import ZERO, power_of_two
 from dnfcount.preparing.arrange import Arranger
+from dnfcount.preparing.clauses import Clauses
 from dnfcount.preparing.union import Union
 from dnfcount.preparing.weighing import Weighed
 
@@ -29,6 +30,10 @@ class Core(NamedTuple):
     unate: bool  # no variable occurs in both signs
     constant: bool | None  # its value if it has no clause, or an empty one
     omitted: Decimal  # the most that clauses left out could add to its probability
+
+    @property
+    def clauses(self) -> Clauses:
+        return Clauses(self.literals, self.offsets, len(self.variables))
 
 
 def extract_core(weighed: Weighed, control: Control, negligible: float = 0) -> Core:

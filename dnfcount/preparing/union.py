@@ -6,7 +6,8 @@ from decimal import Decimal
 import numpy as np
 
 from dnfcount.model.arrays import Floats
-from dnfcount.model.magnitudes import power_of_two
+from dnfcount.model.magnitudes import ZERO, power_of_two
+from dnfcount.preparing.weighing import Weighed
 
 NEARLY_CERTAIN = -1e-290  # a log2 above this has lost the digits of 1 - w
 _TINY = -900  # below this log2, 1 - prod(1 - w) is the sum of the w to every digit of a double
@@ -34,6 +35,15 @@ class Union:
         if self._heaviest < _TINY:
             return power_of_two(self._heaviest) * Decimal(self._relative_sum)
         return one_minus(self.log_none)
+
+
+def approximations(weighed: Weighed) -> tuple[Decimal, Decimal]:
+    """The rare-event sum and the min-cut upper bound, as fault-tree analysis defines them."""
+    if not len(weighed.logs):
+        return ZERO, ZERO
+    heaviest = weighed.heaviest + weighed.log_factor
+    total = power_of_two(heaviest) * Decimal(np.exp2(weighed.logs - weighed.heaviest).sum())
+    return total, Union(heaviest).add(weighed.logs + weighed.log_factor).probability()
 
 
 def one_minus(log: float) -> Decimal:

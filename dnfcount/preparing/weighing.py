@@ -32,6 +32,11 @@ class Weighed:
     logs: Floats  # log2 of their probabilities, without the common literals
     heaviest: float  # the largest of `logs`
 
+    @property
+    def negligible_log(self) -> float:
+        """The log2 of a probability so low that no double could show what it adds."""
+        return min(0, self.heaviest + self.log_factor) - 1100
+
     def certain(self) -> Ints:
         """The variables that occur in a clause and have probability 0 or 1 by their weights."""
         places = np.flatnonzero((self.literal_logs == -np.inf).any(axis=1))
@@ -53,15 +58,15 @@ class Weighed:
         ]
 
 
-def weigh(distribution: Distribution, control: Control, keep_certain: bool = False) -> Weighed:
-    """With `keep_certain`, variables of probability 0 or 1 stay in, and all count as fair coins.
+def weigh(distribution: Distribution, control: Control, zero_log: float | None = None) -> Weighed:
+    """With `zero_log`, a weight of 0 counts as 2 to that power, and so its variable stays in.
 
-    That shows the formula's structure, which holds for any weights.
+    That keeps the formula's structure, which holds for any weights. Evidence is still applied.
     """
     control.report(Progress("preparing"))
     offsets = distribution.formula.offsets
     literals, numbers = _compact(distribution.formula.literals, distribution.formula.largest)
-    table, erased = _literal_logs(distribution, numbers, keep_certain)
+    table, erased = _literal_logs(distribution, numbers, zero_log)
     logs, repeats = _clause_logs(literals, offsets, table, len(numbers), control)
     common = common_literals(literals, offsets, logs, np.zeros(len(numbers), np.uint32))
     common = common[~erased[np.abs(common)]]
@@ -98,15 +103,15 @@ def _compact(literals: Ints, largest: int) -> tuple[Ints, Ints]:
 
 
 def _literal_logs(
-    distribution: Distribution, numbers: Ints, keep_certain: bool
+    distribution: Distribution, numbers: Ints, zero_log: float | None
 ) -> tuple[Floats, Flags]:
     """The table of logarithms, and the variables whose literals say nothing more."""
     if distribution.fair:
         return np.empty((0, 2)), np.zeros(len(numbers), bool)
     table = distribution.logs(numbers)
-    if keep_certain:
+    if zero_log is not None:
         erased = np.isin(numbers, np.abs(distribution.observed)) | ~distribution.shows(numbers)
-        table[~erased] = -1
+        table[(table == -np.inf) & ~erased[:, None]] = zero_log
         return table, erased
     true, false = table.T
     return table, (np.minimum(true, false) == -np.inf) | ((true == 0) & (false == 0))

@@ -1,11 +1,7 @@
-"""The adaptive rule: sample until a confidence sequence is narrow enough.
+"""The adaptive rule: sample until the confidence sequence is narrow enough.
 
-For scores x in [0, 1] with mean m, and any centre c in [0, 1] and bet b in [0, 1) that are chosen
-before x is seen, exp(sum of b (x - m) - (-ln(1 - b) - b) (x - c)^2) is a supermartingale, and so
-is its mirror image. By Ville's inequality the bounds below then hold at all times at once, with
-probability 1 - delta. Centres and bets affect only how fast they narrow.
-
-Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting", 2024.
+One sequence bets for the width that is asked for. A few more, which share a small part of delta,
+bet for wider ones. So a run that is stopped early has bounds that suit the samples it drew.
 """
 
 import math
@@ -13,76 +9,128 @@ from collections.abc import Generator
 from contextlib import closing
 from decimal import Decimal
 
+import numpy as np
+
 from dnfcount.model.control import Control
 from dnfcount.model.magnitudes import ONE, ZERO, Interval
-from dnfcount.sampling.batches import Tally, growing_sizes, run_batches
+from dnfcount.sampling.batches import NO_SAMPLES, Tally, growing_sizes, run_batches
+from dnfcount.sampling.confidence import ConfidenceSequence, best_bet
 from dnfcount.sampling.goal import Goal, RunningEstimate
+from dnfcount.sampling.lanes import BLOCKS_PER_SAMPLER
+from dnfcount.sampling.layout import LANES
 from dnfcount.sampling.sampler import Sampler
 
-LARGEST_BET = 0.9
+_WIDER_SHARE = 1 / 16  # of delta
+_WIDER_STEP = 4.0
 
 
 def adaptive(
     sampler: Sampler, goal: Goal, seed: int, control: Control
-) -> Generator[RunningEstimate, None, None]:
-    with closing(run_batches(sampler.blocks, seed, growing_sizes(), control)) as batches:
-        # The first batch only sets the first bet: a large one on a bad centre would cost for good.
-        seen = next(batches)
-        bounds = sampler.problem.free
-        staked_scores = stakes = 0.0
-        penalty = goal.log_two_over_delta
-        while True:
-            standing = _standing(sampler, goal, seen, bounds)
-            yield standing
-
-            # Never 0, so that a bet is placed even before the first hit.
-            likely = standing.estimate or sampler.value(1 / seen.samples)
-            centre = sampler.mean(likely)
-            half_width = min(1.0, float(_half_width(sampler, goal, likely)))
-            variance = (seen.deviation(centre) + 1) / seen.samples
-            bet = min(LARGEST_BET, max(1e-100, half_width / (variance + half_width)))
-
-            batch = next(batches)
-            staked_scores += bet * batch.total
-            stakes += bet * batch.samples
-            penalty += _price(bet) * batch.deviation(centre)
-            seen = seen.plus(batch)
-            low, high = (staked_scores - penalty) / stakes, (staked_scores + penalty) / stakes
-            bounds = sampler.bounds(low, high)
+) -> Generator[RunningEstimate, Sampler | None, None]:
+    """Yields after each batch. Send it another sampler of the same problem to go on with that."""
+    rule = _Rule(sampler, goal)
+    while True:
+        sizes = growing_sizes(earlier=rule.earlier.samples)
+        first_block = rule.changes * BLOCKS_PER_SAMPLER
+        with closing(
+            run_batches(rule.sampler, seed, sizes, control, first_block, rule.earlier.work)
+        ) as batches:
+            while (successor := (yield rule.take(next(batches)))) is None:
+                pass
+        rule.change_to(successor)
 
 
 def pilot(sampler: Sampler, goal: Goal, seed: int, control: Control) -> RunningEstimate:
-    """The standing after the first batch, to compare samplers by."""
-    [seen] = run_batches(sampler.blocks, seed, [next(growing_sizes())], control)
-    return _standing(sampler, goal, seen, sampler.problem.free)
+    """The state after the first batch, to compare samplers by."""
+    [seen] = run_batches(sampler, seed, [LANES], control)
+    return _Rule(sampler, goal).take(seen)
 
 
-def _standing(sampler: Sampler, goal: Goal, seen: Tally, bounds: Interval) -> RunningEstimate:
-    estimate = bounds.clip(sampler.value(seen.mean))
-    finished = goal.within_eps(estimate, bounds) or goal.decided(bounds)
-    expected = _samples_needed(sampler, goal, seen, estimate)
-    fewest = min(expected, _samples_needed(sampler, goal, seen, bounds.upper))
-    return RunningEstimate(estimate, bounds, seen, expected, fewest, finished)
+class _Rule:
+    """The sequences' unknown is the probability less the problem's base, in units of `_unit`."""
 
+    def __init__(self, sampler: Sampler, goal: Goal) -> None:
+        self.sampler, self._goal, self._unit = sampler, goal, sampler.range
+        self.earlier = self._seen = NO_SAMPLES  # under earlier samplers, and under this one
+        self.changes = 0
+        self._bounds, self._slack, self._estimate = sampler.problem.free, sampler.slack, ZERO
+        wider = max(1, math.ceil(math.log(float(goal.eps)) / -math.log(_WIDER_STEP)) - 1)
+        shares = np.array([1 - _WIDER_SHARE] + [_WIDER_SHARE / wider] * wider)
+        self._sequences = ConfidenceSequence(goal.log_risk - np.log(shares))
+        self._widenings = _WIDER_STEP ** np.arange(wider + 1)
+        self._staked = False
 
-def _price(bet: float) -> float:
-    """-ln(1 - bet) - bet, or a shade more where that would cancel."""
-    return -math.log1p(-bet) - bet if bet > 1e-3 else bet * bet / (2 * (1 - bet))
+    def change_to(self, sampler: Sampler) -> None:
+        self.earlier, self._seen = self.earlier.plus(self._seen), NO_SAMPLES
+        self.sampler, self.changes = sampler, self.changes + 1
+        self._slack = max(self._slack, sampler.slack)
+        self._narrow(*sampler.certain())
 
+    def take(self, batch: Tally) -> RunningEstimate:
+        sampler, goal = self.sampler, self._goal
+        # A sampler's first batch only sets a bet: a large one on a bad centre would cost for good.
+        if self._seen.samples:
+            self._stake(batch)
+        seen = self._seen = self._seen.plus(batch)
+        estimate = sampler.value(seen.mean)
+        if self._staked:
+            middles, half_widths = self._sequences.interval()
+            lower, upper = (middles - half_widths).max(), (middles + half_widths).min()
+            self._narrow(self._value(lower), self._value(upper))
+            if self.changes:
+                estimate = self._value(middles[0])
+        estimate, bounds = self._bounds.clip(estimate), self._bounds
+        self._estimate = estimate
+        finished = goal.within_eps(estimate, bounds) or goal.decided(bounds)
+        needed = self._samples_needed(estimate)
+        fewest = min(needed, self._samples_needed(bounds.upper))
+        return RunningEstimate(
+            estimate, bounds, seen, batch, self.earlier, needed, fewest, finished
+        )
 
-def _half_width(sampler: Sampler, goal: Goal, truth: Decimal) -> Decimal:
-    """How narrow the bounds on the mean score must get."""
-    wanted = goal.tolerance(truth)
-    if goal.above is not None:
-        wanted = max(wanted, abs(truth - goal.above))
-    return wanted / sampler.range
+    def _stake(self, batch: Tally) -> None:
+        """Everything but the batch's own sums is fixed by earlier batches."""
+        sampler, seen = self.sampler, self._seen
+        centre = seen.mean
+        if not self.changes:  # never 0, so that a bet is placed even before the first hit
+            centre = sampler.mean(self._estimate or sampler.value(1 / seen.samples))
+        half_width = min(1.0, float(self._half_width(self._estimate or sampler.value(centre))))
+        variance = (seen.deviation(centre) + 1) / seen.samples
+        self._sequences.add(
+            best_bet(half_width * self._widenings, variance),
+            batch.samples,
+            batch.total,
+            batch.deviation(centre),
+            float(sampler.offset / self._unit),
+            float(sampler.range / self._unit),
+        )
+        self._staked = True
 
+    def _value(self, unknown: float) -> Decimal:
+        return self.sampler.problem.base + self._unit * Decimal(unknown)
 
-def _samples_needed(sampler: Sampler, goal: Goal, seen: Tally, truth: Decimal) -> Decimal:
-    truth = truth or sampler.value(1 / seen.samples)
-    mean = min(max(ZERO, truth - sampler.problem.base) / sampler.range, ONE)
-    variance = mean * (1 - mean)  # the most that it can be
-    if not sampler.zero_or_one and seen.total:
-        variance = min(variance, Decimal(seen.deviation(seen.mean) / seen.samples))
-    half_width = _half_width(sampler, goal, truth)
-    return Decimal(goal.log_two_over_delta) * (2 * variance + half_width) / half_width**2
+    def _narrow(self, lower: Decimal, upper: Decimal) -> None:
+        """All bounds hold at once, so each may be cut down to those before it."""
+        self._bounds = Interval(
+            *map(self._bounds.clip, self.sampler.widened(lower, upper, self._slack))
+        )
+
+    def _half_width(self, truth: Decimal) -> Decimal:
+        """How narrow the bounds on the mean score must get."""
+        wanted = self._goal.tolerance(truth)
+        if self._goal.above is not None:
+            wanted = max(wanted, abs(truth - self._goal.above))
+        return wanted / self.sampler.range
+
+    def _samples_needed(self, truth: Decimal) -> Decimal:
+        """By this sampler alone."""
+        sampler, seen = self.sampler, self._seen
+        truth = truth or abs(sampler.value(1 / seen.samples)) or sampler.range / seen.samples
+        mean = min(max(ZERO, truth - sampler.value(0)) / sampler.range, ONE)
+        variance = mean * (1 - mean)  # the most that it can be
+        if sampler.head:
+            variance = Decimal((seen.deviation(seen.mean) + 0.5) / seen.samples)
+        elif not sampler.zero_or_one and seen.total:
+            variance = min(variance, Decimal(seen.deviation(seen.mean) / seen.samples))
+        half_width = self._half_width(truth)
+        return Decimal(self._goal.log_two_over_delta) * (2 * variance + half_width) / half_width**2

@@ -37,7 +37,7 @@ def budget(rule: Rule, sampler: Sampler, goal: Goal) -> Budget:
     if not reference:
         return Budget(1, Decimal("Infinity"))
     # Rounding takes its share of eps. Where that would be half, the budget is out of reach anyway.
-    bias = problem.margin + sampler.granularity / reference
+    bias = problem.margin + sampler.slack / reference
     eps = goal.eps - min(2 * bias, goal.eps / 2)
     rho = sampler.range / reference
     if goal.absolute:
@@ -55,13 +55,14 @@ def budget(rule: Rule, sampler: Sampler, goal: Goal) -> Budget:
 
 def fixed(
     rule: Rule, sampler: Sampler, goal: Goal, seed: int, control: Control
-) -> Generator[RunningEstimate, None, None]:
+) -> Generator[RunningEstimate, Sampler | None, None]:
+    """It keeps to its one sampler, whatever is sent."""
     plan, free = budget(rule, sampler, goal), sampler.problem.free
     size = int(min(plan.size, _UNREACHABLE))
     sizes = (part for _ in range(plan.groups) for part in growing_sizes(size))
     seen = group = NO_SAMPLES
     means = []
-    with closing(run_batches(sampler.blocks, seed, sizes, control)) as batches:
+    with closing(run_batches(sampler, seed, sizes, control)) as batches:
         for batch in batches:
             seen, group = seen.plus(batch), group.plus(batch)
             if group.samples == size:
@@ -69,11 +70,15 @@ def fixed(
                 group = NO_SAMPLES
             if len(means) < plan.groups:
                 estimate = free.clip(sampler.value(seen.mean))
-                yield RunningEstimate(estimate, free, seen, plan.samples, plan.samples, False)
+                yield RunningEstimate(
+                    estimate, free, seen, batch, NO_SAMPLES, plan.samples, plan.samples, False
+                )
     estimate = sampler.value(sorted(means)[plan.groups // 2])
     if goal.absolute:
         ends = estimate - goal.eps, estimate + goal.eps
     else:
         ends = estimate / (1 + goal.eps), estimate / (1 - goal.eps)
     bounds = Interval(*map(free.clip, ends))
-    yield RunningEstimate(free.clip(estimate), bounds, seen, plan.samples, plan.samples, True)
+    yield RunningEstimate(
+        free.clip(estimate), bounds, seen, batch, NO_SAMPLES, plan.samples, plan.samples, True
+    )

@@ -48,10 +48,21 @@ class RunningEstimate(NamedTuple):
 
     estimate: Decimal
     bounds: Interval
-    tally: Tally
-    expected: Decimal  # samples in all, forecast
-    fewest: Decimal  # samples in all, if things turn out well
+    tally: Tally  # of the present sampler
+    batch: Tally  # the latest
+    earlier: Tally  # of the samplers before it
+    expected: Decimal  # samples by the present sampler in all, forecast
+    fewest: Decimal  # the same, if things turn out well
     finished: bool
+
+    @property
+    def samples(self) -> int:
+        return self.earlier.samples + self.tally.samples
 
     def work_for(self, samples: Decimal) -> Decimal:
         return samples * self.tally.work / self.tally.samples
+
+    @property
+    def work_left(self) -> float:
+        """The steps still to go, forecast."""
+        return float(self.work_for(max(Decimal(0), self.expected - self.tally.samples)))

@@ -3,13 +3,17 @@
 The mean score is the probability itself, so rare formulas need astronomically many samples.
 """
 
-import numpy as np
-
-from dnfcount.model.magnitudes import ONE
-from dnfcount.model.options import Method
-from dnfcount.preparing.problem import Problem
-from dnfcount.sampling.sampler import Sampler
+import cython
+from cython.cimports.dnfcount.model.types import Row
+from cython.cimports.dnfcount.sampling.lanes import Block, Estimator, count_lanes
 
 
-def naive(problem: Problem) -> Sampler:
-    return Sampler(Method.NAIVE, problem, ONE, cumulative=np.empty(0), planes=0)
+@cython.final
+@cython.cclass
+class Naive(Estimator):  # type: ignore[misc]
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def score(self, block: Block, lanes: Row) -> cython.void:
+        self.formula.keep_satisfied(block, lanes)
+        self.tally[1] += count_lanes(lanes)

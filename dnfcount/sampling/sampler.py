@@ -1,101 +1,128 @@
-"""What the two samplers share: the block kernel, and what a mean score says about the answer."""
+"""Sets up the two samplers, and says what a mean score means for the answer."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
 from decimal import Decimal
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dnfcount.model.arrays import Floats, Ints
-from dnfcount.model.builds import fastest_build
-from dnfcount.model.magnitudes import Interval
+from dnfcount.model.magnitudes import ONE, ZERO, Interval, power_of_two
 from dnfcount.model.options import Method
 from dnfcount.preparing.problem import Problem
+from dnfcount.sampling.karp_luby import KarpLuby, running_weights
+from dnfcount.sampling.layout import Kernels, Layout, Zdd
+from dnfcount.sampling.naive import Naive
 
-scan = fastest_build("dnfcount.sampling.scan")
-LANES: int = scan.LANES
+_HITS_PER_SCAN = 256
+
+
+class Head(NamedTuple):
+    """Some of the core's clauses, counted exactly. The others are the *tail*."""
+
+    chosen: Ints
+    zdd: Zdd
+    circuit: Ints  # its rows
+    holds: float
+    fails: float
+    most_added: float = math.inf  # by the tail, if a bound is known
 
 
 class Sampler:
-    """Draws scores in [0, 1] whose mean is the core's probability divided by `scale`."""
+    """Draws scores in [0, 1]. The probability asked for is `base + offset + range * mean score`.
+
+    Karp-Luby takes r near 1 / `eps`, or the textbook's 1 without it. With `traced`, each batch
+    notes clauses that scored.
+    """
 
     def __init__(
         self,
         name: Method,
         problem: Problem,
-        scale: Decimal,
-        cumulative: Floats,
-        planes: int,
+        layout: Layout,
+        head: Head | None = None,
+        eps: float | None = None,
+        traced: bool = False,
     ) -> None:
-        core, distribution = problem.core, problem.distribution
-        self.name, self.problem = name, problem
-        self.zero_or_one = planes == 0
-        self.range = problem.factor * scale
+        self.name, self.problem, self.layout, self.head = name, problem, layout, head
+        count_bits, cumulative, scale = 0, None, ONE
+        if name is Method.KARP_LUBY:
+            if eps is not None and not layout.zdd:
+                count_bits = min(10, max(4, math.ceil(-math.log2(eps))))
+            cumulative, scale = _tail_weights(problem, layout, head)
+        self.zero_or_one = count_bits == 0
+        self.range, self.offset = problem.factor * scale, ZERO
         # Random numbers have 63 bits, and the error that leaves is relative to the range.
-        size = len(core.logs) + len(core.variables)
-        self.granularity = self.range * Decimal(size * 2.0**-62)
-        limits: Ints = np.full(len(core.variables), 1 << 63, np.uint64)
-        if not distribution.fair:
-            limits = thresholds(distribution.logs(core.variables))
-        # About 11 halvings empty 512 lanes.
-        bits_per_literal = max(-float(core.logs.sum()) / len(core.literals), 0.5)
-        depth = max(2, round(11.5 / bits_per_literal))
-        arrays = core.literals, core.offsets, core.stages, limits, cumulative
-        self.blocks = Blocks((*arrays, depth, planes), problem.complement)
+        size = layout.clauses.size + layout.clauses.variables
+        self.slack = self.range * Decimal(size * 2.0**-62)
+        if head and problem.complement:  # the tail is subtracted, so errors are not relative
+            self.offset = problem.factor * Decimal(head.fails) - self.range
+            self.slack += 2 * problem.margin * (self.offset + self.range) + self.range * Decimal(
+                2.0**-44
+            )
+        elif head:
+            self.offset = problem.factor * Decimal(head.holds)
+        make = partial(_estimator, layout, head and head.zdd, cumulative, count_bits, traced)
+        self.kernels = Kernels(make, layout.most_work)
 
     def value(self, mean: float) -> Decimal:
         """The probability asked for, were this the mean score."""
-        return self.problem.base + self.range * Decimal(mean)
+        return self.problem.base + self.offset + self.range * Decimal(mean)
 
     def mean(self, value: Decimal) -> float:
-        return min(1.0, max(1e-150, float((value - self.problem.base) / self.range)))
+        return min(1.0, max(1e-150, float((value - self.problem.base - self.offset) / self.range)))
 
-    def bounds(self, low_mean: float, high_mean: float) -> Interval:
-        """Bounds on the probability, from bounds on the mean score."""
+    def certain(self) -> tuple[Decimal, Decimal]:
+        """Bounds that need no sample, before rounding is allowed for."""
+        most = self.range
+        if self.head:
+            most = min(most, self.problem.factor * Decimal(self.head.most_added))
+        if self.problem.complement:
+            return self.value(1) - most, self.value(1)
+        return self.value(0), self.value(0) + most
+
+    def widened(self, lower: Decimal, upper: Decimal, slack: Decimal) -> Interval:
+        """Bounds on the probability, with room for rounding and for the clauses left out."""
         problem = self.problem
-        lower = self.value(low_mean) * (1 - problem.margin) - self.granularity
-        upper = self.value(high_mean) + problem.factor * problem.core.omitted
-        upper = upper * (1 + problem.margin) + self.granularity
-        return Interval(problem.free.clip(lower), problem.free.clip(upper))
+        upper += problem.factor * problem.core.omitted
+        return Interval(lower * (1 - problem.margin) - slack, upper * (1 + problem.margin) + slack)
 
 
-class Blocks:
-    """Lends each thread a kernel, whose rows are reused. It pickles without them."""
-
-    def __init__(self, arguments: tuple[Any, ...], inverted: bool) -> None:
-        self.arguments, self.inverted = arguments, inverted
-        self.halt = np.zeros(1, np.uint8)
-        self._idle: list[Any] = []
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Blocks, (self.arguments, self.inverted)
-
-    @property
-    def most_work(self) -> int:
-        """Roughly what a block costs if its scan runs to the end."""
-        literals, offsets, _, limits, *_ = self.arguments
-        return 2 * len(literals) + 4 * len(offsets) + 10 * len(limits) + 30 * LANES
-
-    @contextmanager
-    def kernel(self) -> Iterator[Any]:
-        idle = self._idle
-        try:
-            block = idle.pop()
-        except IndexError:
-            block = scan.Block(*self.arguments, self.halt)
-        yield block
-        idle.append(block)
-
-    def abandon(self) -> None:
-        """End the scans now running, whose results are then void, and free the rows."""
-        self.halt[0] = 1
-        self.halt, self._idle = np.zeros(1, np.uint8), []
+def tail_logs(logs: Floats, layout: Layout, head: Head | None) -> Floats:
+    """A copy, with minus infinity for the clauses of the head and those that the ZDD dropped."""
+    if layout.zdd and len(layout.zdd.paths) < len(logs):
+        tail = np.full(len(logs), -np.inf)
+        tail[layout.zdd.paths] = logs[layout.zdd.paths]
+    else:
+        tail = logs.copy()
+    if head:
+        tail[head.chosen] = -np.inf
+    return tail
 
 
-def thresholds(logs: Floats) -> Ints:
-    """P(true) times 2**64 for rows of `Distribution.logs`, worked out from the rarer sign."""
-    true, false = logs.T
-    rare = np.exp2(np.minimum(true, false) + 64).astype(np.uint64)
-    limits: Ints = np.where(true <= false, rare, -np.maximum(rare, 1))
-    return limits
+def _tail_weights(problem: Problem, layout: Layout, head: Head | None) -> tuple[Floats, Decimal]:
+    """The running weights, in some unit, and their total. The tail must have a clause."""
+    logs = tail_logs(problem.core.logs, layout, head)
+    heaviest = float(logs.max())
+    logs -= heaviest
+    cumulative = running_weights(np.exp2(logs, out=logs))
+    return cumulative, power_of_two(heaviest) * Decimal(cumulative[-1])
+
+
+def _estimator(
+    layout: Layout,
+    head: Zdd | None,
+    cumulative: Floats | None,
+    count_bits: int,
+    traced: bool,
+    halt: Ints,
+) -> Any:
+    block, formula = layout.block(), layout.scanner(halt, count_bits, traced)
+    if cumulative is None:
+        estimator = Naive(block, formula, 1, _HITS_PER_SCAN * traced)
+    else:
+        estimator = KarpLuby(block, formula, 1 << count_bits, _HITS_PER_SCAN * traced, cumulative)
+    if head:
+        estimator.set_head(head.scanner(layout.clauses.variables, halt), layout.block())
+    return estimator

@@ -13,8 +13,9 @@ from itertools import islice, pairwise
 from dnfcount.errors import UnfinishedError
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.distribution import Distribution
-from dnfcount.model.magnitudes import fraction
+from dnfcount.model.magnitudes import fraction, product
 from dnfcount.preparing.core import Core
+from dnfcount.preparing.weighing import Weighed
 
 SURE_TERMS = 1 << 27  # a sum known to have no more is always finished
 TRIAL_TERMS = 1 << 20  # any other is given this many, in case contradictions prune it
@@ -22,8 +23,19 @@ MAX_CELLS = 1 << 27  # clauses times variables
 _MOST_AT_ONCE = 1 << 18
 
 
-def inclusion_exclusion(core: Core, distribution: Distribution, control: Control) -> Fraction:
-    """The core's probability."""
+def inclusion_exclusion(core: Core, weighed: Weighed, control: Control) -> Fraction:
+    """The formula's probability, given its core."""
+    common, distribution = weighed.common, weighed.distribution
+    chances = distribution.short_chances(abs(common), math.inf, control) or []
+    factors = [
+        chance if sign > 0 else 1 - chance
+        for sign, chance in zip(common.tolist(), chances, strict=True)
+    ]
+    factors.append(_of_core(core, distribution, control))
+    return control.aside_if(len(factors) > 1000, lambda: product(factors))
+
+
+def _of_core(core: Core, distribution: Distribution, control: Control) -> Fraction:
     if core.constant is not None:
         return Fraction(core.constant)
     refusal = UnfinishedError(

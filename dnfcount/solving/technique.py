@@ -1,26 +1,41 @@
 """What the exact techniques have in common, so that they can take turns."""
 
 from collections.abc import Generator
+from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from dnfcount.model.control import Control
-from dnfcount.solving.circuit import Circuit
+from dnfcount.model.nodes import NodeTable
+from dnfcount.solving.arithmetic import Arithmetic
 
-# Yields the work that its next step will take, in counted steps of about a nanosecond, and returns
-# the compiled formula, or None if it gives up.
-Attempt: TypeAlias = Generator[int, None, Circuit | None]
+NODE_BYTES = 48  # in a table that has just grown, with its index
 
 
-NODE_WORK = 1000  # to evaluate a node whose numbers are short
+class Technique(StrEnum):
+    SEARCH = "decomposition"
+    ELIMINATION = "elimination"
+    BDD = "decision-diagram"
+
+
+class Step(NamedTuple):
+    """Work that is about to be done. A `final` step is sure to finish the component."""
+
+    work: float
+    final: bool = False
+
+
+# Yields its steps, and returns the component's node, or None if it gives up.
+Attempt: TypeAlias = Generator[Step, None, int | None]
 
 
 class Setting(NamedTuple):
-    variable_bits: int  # what the average variable adds to the length of an exact number
-    memory: int  # bytes free
-    budgeted: bool  # whether the outcome must follow from counted work alone
+    arithmetic: Arithmetic
+    nodes: NodeTable  # the circuit being built
+    memory: int  # bytes
+    node_work: float  # to evaluate a node of the circuit later
+    budgeted: bool  # whether the caller has something else to fall back on
     control: Control
 
     @property
-    def share(self) -> int:
-        """The bytes for one technique while all three run. An evaluation then has them all."""
-        return self.memory // 3
+    def free(self) -> int:
+        return self.memory - NODE_BYTES * int(self.nodes.size)

@@ -110,6 +110,30 @@ def reweighed(formula: Formula, changes: Mapping[int, Weight], control: Control)
     return replace(formula, weights=merged)
 
 
+def ungrouped(formula: Formula) -> Formula:
+    """The clauses as written, less those with two alternatives of a group, over free events."""
+    groups = formula.groups
+    assert groups
+    chances = {number: ratio_text(each.probability) for number, each in groups.alternatives.items()}
+    group_of = np.zeros(formula.variables + 1, np.int64)
+    for index, group in enumerate(groups.groups, 1):
+        group_of[[each.variable for each in group.alternatives]] = index
+    widths, events = np.diff(groups.offsets), np.maximum(groups.literals, 0)
+    rows = np.column_stack([np.arange(len(widths)).repeat(widths), group_of[events], events])
+    rows = np.unique(rows[rows[:, 1] > 0], axis=0)
+    kept = np.ones(len(widths), bool)
+    kept[rows[1:, 0][(rows[1:, :2] == rows[:-1, :2]).all(axis=1)]] = False
+    offsets = np.append(0, widths[kept].cumsum()).astype(np.int32)
+    free = replace(
+        formula,
+        literals=groups.literals[kept.repeat(widths)],
+        offsets=offsets,
+        names=groups.names,
+        groups=None,
+    )
+    return reweighed(free, chances, Control())
+
+
 def _regrouped(
     formula: Formula, groups: Groups, texts: dict[int, str], control: Control
 ) -> Formula:

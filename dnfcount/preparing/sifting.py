@@ -1,4 +1,4 @@
-"""Improves a variable order by sifting (Rudell, 1993) on the folded clauses.
+"""Improves a variable order by sifting (Rudell, 1993) on the clauses' ZDD.
 
 The clauses are held as a layered automaton: a layer a variable, a state for each distinct family
 of clause endings. A decision diagram's level is about as wide as the number of unions of such
@@ -11,11 +11,16 @@ import cython
 import numpy as np
 from cython.cimports.dnfcount.model.types import IntPointer, Ints, IntsIn, i32, i64, u64
 
+from dnfcount.model import costs
+
+SIFTED_SWAP = cython.declare(i64, costs.SIFTED_SWAP)
+SIFTED_STATE = cython.declare(i64, costs.SIFTED_STATE)
+
 
 @cython.final
 @cython.cclass
 class Layers:
-    """`rows` are the flattened rows of `trie.Folder.fold(order)`.
+    """`rows` are the flattened rows of `ZddBuilder.build(order)`.
 
     A state is three states of the next layer: after the variable's positive literal, its negative
     one, and neither. State 0 is the empty family. `size` is -1 if a layer needs more than `room`
@@ -38,6 +43,10 @@ class Layers:
         self.states = np.empty(3 * room * (len(order) + 2), np.int32)
         self.table = np.empty(16 * room, np.int32)
         self.unroll(rows)
+
+    @property
+    def widest(self) -> int:
+        return int(np.max(self.widths))
 
     def variables(self) -> Any:
         return np.array(self.order)
@@ -73,8 +82,8 @@ class Layers:
     @cython.cfunc
     @cython.exceptval(check=False)
     def unroll(self, rows: IntsIn) -> cython.void:
-        """A state starts as a trie node, carried through the layers that it skips."""
-        nodes: i64 = rows.shape[0] // 3 + 2
+        """A state starts as a ZDD node, carried through the layers that it skips."""
+        nodes: i64 = rows.shape[0] // 3
         current: Ints = np.zeros(self.room, np.int32)
         following: Ints = np.zeros(self.room, np.int32)
         places: Ints = np.zeros(nodes, np.int32)
@@ -90,8 +99,8 @@ class Layers:
                 for branch in range(3):
                     target: i64 = node if branch == 2 else 0
                     code: i64 = 2 * self.order[level] + branch
-                    if branch < 2 and node >= 2 and rows[3 * node - 6] == code:
-                        target, node = rows[3 * node - 5], rows[3 * node - 4]
+                    if branch < 2 and node >= 2 and rows[3 * node] == code:
+                        target, node = rows[3 * node + 1], rows[3 * node + 2]
                     if target and not places[target]:
                         if found == self.room:
                             self.size = -1
@@ -123,7 +132,7 @@ class Layers:
             mask = 2 * mask + 1
         self.table[: mask + 1] = 0
         new_lower[0] = new_lower[1] = new_lower[2] = 0
-        self.work += 50 + 20 * self.widths[level]
+        self.work += SIFTED_SWAP + SIFTED_STATE * self.widths[level]
         for state in range(self.widths[level]):
             for branch in range(3):
                 made: IntPointer = new_lower + 3 * width

@@ -1,4 +1,4 @@
-"""A greedy variable order: next comes the variable most tied to those already placed."""
+"""Greedy variable orders. `starts` and `occurrences` are from `ZddBuilder`."""
 
 from typing import Any
 
@@ -19,9 +19,9 @@ def greedy_order(
     scales: DoublesIn,
     first: i32,
 ) -> Any:
-    """Each clause shared with a placed variable adds its weight, times the variable's scale.
+    """Next comes the variable most tied to those already placed.
 
-    `starts` and `occurrences` are from `trie`. `scales` has an entry a variable.
+    Each clause shared with a placed variable adds its weight, times the variable's scale.
     """
     count: i64 = scales.shape[0]
     order: Ints = np.empty(count, np.int32)  # the placed variables, then the candidates
@@ -55,4 +55,34 @@ def greedy_order(
                     if not known[variable]:
                         order[found], known[variable] = variable, 1
                         found += 1
+    return np.asarray(order)
+
+
+def peeling_order(literals: IntsIn, offsets: IntsIn, starts: IntsIn, occurrences: IntsIn) -> Any:
+    """Next comes the variable in most of the clauses that no placed variable is in.
+
+    A variable that is in none of those follows at once. The time is quadratic in the variables.
+    """
+    degrees: Ints = np.diff(np.asarray(starts)[::2])
+    order: Ints = np.empty(degrees.shape[0], np.int32)
+    gone: Bytes = np.zeros(offsets.shape[0], np.uint8)
+    placed: i64 = 0
+    index: i64
+    at: i64
+    with cython.nogil:
+        while placed < order.shape[0]:
+            best: i32 = 0
+            for index in range(order.shape[0]):
+                if degrees[index] > degrees[best]:
+                    best = index
+            order[placed], degrees[best] = best, 0
+            placed += 1
+            for index in range(starts[2 * best], starts[2 * best + 2]):
+                clause: i32 = occurrences[index]
+                for at in range(offsets[clause], offsets[clause + (not gone[clause])]):
+                    degrees[literals[at] >> 1] -= 1
+                    if not degrees[literals[at] >> 1]:
+                        order[placed] = literals[at] >> 1
+                        placed += 1
+                gone[clause] = 1
     return np.asarray(order)

@@ -4,17 +4,11 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.dnfcount.model.types import (
-    BytesIn,
-    IntPointerIn,
-    Ints,
-    Text,
-    Words,
-    i32,
-    i64,
-    u64,
-)
+from cython.cimports.dnfcount.model.types import IntPointerIn, Words, bit_count, i32, i64, u64
 
+from dnfcount.model import costs
+
+TRUTH_TABLE = cython.declare(i64, costs.TRUTH_TABLE)
 MOST_VARIABLES = cython.declare(i32, 27)
 MOST_WORK = cython.declare(i64, 300_000_000)
 # Past this much work for each literal and clause, it pays to split the formula first.
@@ -28,54 +22,47 @@ LANES = cython.declare(
 
 @cython.final
 @cython.cclass
-class Table:
-    """Scratch space for packed formulas (see `split`). `fair` has a flag for each variable."""
+class TruthTable:
+    """Scratch space for packed formulas (see `splitting`). `bits` is as in `Arithmetic`."""
 
-    fair: BytesIn
-    ranks: Ints  # by variable: 1 for the first met, and so on; all zero between calls
-    met: Ints
-    variables: i32
-    words: Words
-    array: Any
-
-    def __init__(self, fair: BytesIn) -> None:
-        self.fair = fair
-        self.ranks = np.zeros(fair.shape[0], np.int32)
+    def __init__(self, bits: Any) -> None:
+        self.bits = bits
+        self.ranks = np.zeros(len(bits), np.int32)
         self.met = np.empty(MOST_VARIABLES, np.int32)
-        self.words = self.array = np.empty(1, np.uint64)
+        self.words = np.empty(1, np.uint64)
+        self.work: Any = 0
 
-    def count(self, formula: bytes) -> tuple[int, int, int] | None:
-        """The solutions, the assignments, and the work done; None if this is not worth it."""
-        cells: IntPointerIn = cython.cast(IntPointerIn, cython.cast(Text, formula))
-        size: i64 = len(formula) >> 2
+    def count(self, cells: IntPointerIn, size: i64) -> Any:
+        """The solutions and the assignments, or None if this is not worth it."""
         result = None
+        index: i64
         if self.rank_variables(cells, size):
             words: i64 = cython.cast(i64, 1) << max(0, self.variables - 6)
-            work: i64 = 2 * words + 5 * size + self.mark(cells, size, False)
+            work: i64 = words + 5 * size + self.mark(cells, size, False)
             if work <= min(MOST_WORK, WORK_PER_CELL * size):
                 if words > self.words.shape[0]:
-                    self.words = self.array = np.empty(words, np.uint64)
+                    self.words = np.empty(words, np.uint64)
                 self.words[:words] = 0
                 self.mark(cells, size, True)
-                solutions = np.add.reduce(np.bitwise_count(self.array[:words]), dtype=np.uint32)
-                result = int(solutions), 64 * words, work + 3000
-        index: i32
+                solutions: i64 = 0
+                for index in range(words):
+                    solutions += bit_count(self.words[index])
+                self.work += work + TRUTH_TABLE
+                result = solutions, 64 * words
         for index in range(self.variables):
             self.ranks[self.met[index]] = 0
         return result
 
-    @cython.cfunc
-    @cython.exceptval(check=False)
     def rank_variables(self, cells: IntPointerIn, size: i64) -> cython.bint:
         """False as soon as there are too many, or one is not fair."""
         start: i64 = 0
         at: i64
-        self.variables = 0
+        self.variables: Any = 0
         while start < size:
             for at in range(start + 1, start + 1 + cells[start]):
                 variable: i32 = cells[at] >> 1
                 if not self.ranks[variable]:
-                    if self.variables == MOST_VARIABLES or not self.fair[variable]:
+                    if self.variables == MOST_VARIABLES or self.bits[variable] != 1:
                         return False
                     self.met[self.variables] = variable
                     self.variables += 1
@@ -83,8 +70,6 @@ class Table:
             start += cells[start] + 1
         return True
 
-    @cython.cfunc
-    @cython.exceptval(check=False)
     def mark(self, cells: IntPointerIn, size: i64, write: cython.bint) -> i64:
         """How many words the clauses touch in all. With `write`, set their solutions' bits.
 

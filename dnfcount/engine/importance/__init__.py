@@ -1,0 +1,1 @@
+"""Importance measures: exact from a circuit's gradient, or else sampled."""

@@ -1,0 +1,138 @@
+"""Ranks events: exactly if the formula compiles within a budget, else from samples."""
+
+import math
+from contextlib import closing
+from dataclasses import replace
+
+from dnfcount.engine.count import Count, Enough
+from dnfcount.engine.exact_count import ExactCount
+from dnfcount.engine.importance.exact_effects import exact_effects
+from dnfcount.engine.importance.ranking import Estimate, Ranking, UnfinishedRankingError
+from dnfcount.engine.outcome import Exact, Stopped
+from dnfcount.engine.results import result_of
+from dnfcount.errors import InputError, InterruptError, UnfinishedError
+from dnfcount.model import costs
+from dnfcount.model.control import Control, Progress
+from dnfcount.model.distribution import Distribution
+from dnfcount.model.formula import Formula
+from dnfcount.model.magnitudes import wide_arithmetic
+from dnfcount.model.options import Method, Options
+from dnfcount.model.precise import EXACT_DIGITS, bounds_of
+from dnfcount.preparing.weighing import Weighed, weigh
+from dnfcount.sampling.goal import printed_digits
+
+_DENSE_VARIABLES, _DENSE_OCCURRENCES = 2000, 20
+
+
+def rank(distribution: Distribution, options: Options, control: Control) -> Ranking:
+    """Raises UnfinishedRankingError if sampling is stopped."""
+    formula, options = distribution.formula, replace(options, seed=options.seed_used)
+    with wide_arithmetic():
+        weighed = weigh(distribution, control)
+        if not len(weighed.logs):
+            raise InputError(formula.about("the probability is 0, so no variable has a share"))
+        budget = (
+            math.inf if options.exact else _budget(formula) if options.method is Method.AUTO else 0
+        )
+        # With Shapley values, which may be sampled even if the rest is not, each has half of delta.
+        halved = (
+            replace(options, delta=max(options.delta / 2, 5e-324)) if options.shapley else options
+        )
+        ranking = _measures(weighed, options, halved, budget, control)
+        if options.shapley:
+            from dnfcount.engine.importance.shapley import shapley_values
+
+            budget = max(budget, costs.LONGEST_EXACT_ATTEMPT * ranking.exact)
+            ranking.shapley = shapley_values(distribution, halved, budget, control)
+        return ranking
+
+
+def _budget(formula: Formula) -> float:
+    """Many clauses on few variables often have a small decision diagram, and so get more."""
+    size, variables = len(formula.literals), formula.largest
+    dense = variables <= _DENSE_VARIABLES and size >= _DENSE_OCCURRENCES * variables
+    return costs.EXACT_IMPORTANCE_IF_DENSE if dense else costs.EXACT_IMPORTANCE
+
+
+def _measures(
+    weighed: Weighed, asked: Options, options: Options, budget: float, control: Control
+) -> Ranking:
+    distribution, zero_log = weighed.distribution, weighed.negligible_log
+    structure = weigh(distribution, control, zero_log) if len(weighed.certain()) else weighed
+    with closing(ExactCount(structure, options, control, symbolic=True)) as exact:
+        if options.exact:
+            exact.finish()
+        if not exact.run(budget):
+            sampled = _sampled(weighed, structure, exact, asked, options, control)
+            if sampled is not None:
+                return sampled
+        effects = exact_effects(*exact.circuit(), weighed, control)
+        outcome = Exact(exact.method, "the formula compiled", exact.value())
+    result = result_of(distribution, asked, outcome, control)
+    return Ranking(result, weighed, effects.probability, effects, EXACT_DIGITS)
+
+
+def _sampled(
+    weighed: Weighed,
+    structure: Weighed,
+    exact: ExactCount,
+    asked: Options,
+    options: Options,
+    control: Control,
+) -> Ranking | None:
+    """None if `exact` finishes first. Half of delta goes to the count, and half to the measures."""
+    from dnfcount.engine.importance.sampled_effects import EffectSampler
+
+    # The count goes on past what it needs for a while, since a larger head helps the measures.
+    fine = replace(
+        options,
+        eps=max(options.eps / 200, min(options.eps / 2, 1e-6)),
+        delta=max(options.delta / 2, 5e-324),
+    )
+    enough = Enough(options.eps / 2, costs.HEAD_FOR_IMPORTANCE)
+    with closing(Count(weighed, fine, control, enough)) as count:
+        outcome = count.outcome()
+    if isinstance(outcome, Stopped):
+        raise outcome.cause
+    if isinstance(outcome, Exact):
+        lower, upper = bounds_of(outcome.value.holds)
+        whole = Estimate(upper, lower, upper)
+    else:
+        whole = Estimate(outcome.estimate or outcome.bounds.lower, *outcome.bounds)
+    sampler = EffectSampler(
+        structure, weighed.negligible_log, whole, count.sampler, options, control
+    )
+    result = result_of(weighed.distribution, asked, outcome, control)
+
+    def ranking(error: str | None = None) -> Ranking:
+        answer = result.updated(
+            status="partial" if error else "ok", error=error, seconds=control.seconds
+        )
+        effects = sampler.effects(weighed.common)
+        return Ranking(
+            answer, weighed, whole.value, effects, printed_digits(options.eps), sampler.samples
+        )
+
+    try:
+        while left := sampler.advance():
+            control.report(
+                Progress(
+                    "sampling", sampler.samples, sampler.samples * (1 + left / (1 + sampler.work))
+                )
+            )
+            budget = min(costs.EXACT_SHARE * left, 4 * sampler.work, costs.LONGEST_EXACT_ATTEMPT)
+            hopeless = left > costs.HOPELESS and sampler.work > costs.HOPEFUL
+            if hopeless:
+                budget = costs.LONGEST_EXACT_ATTEMPT
+            if options.method is Method.AUTO and exact.run(budget):
+                return None
+            if hopeless:
+                raise UnfinishedError(
+                    f"eps {options.eps:g} is out of reach: use a larger one, or exact measures"
+                )
+    except InterruptError:
+        raise
+    except UnfinishedError as stop:
+        message = weighed.distribution.formula.about(str(stop))
+        raise UnfinishedRankingError(str(stop), ranking(message)) from None
+    return ranking()

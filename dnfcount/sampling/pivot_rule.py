@@ -1,0 +1,184 @@
+"""Narrows bounds on each literal's chance of being pivotal, by whichever estimator is quicker.
+
+A literal's *range* is the weight of its clauses without it, or 1 if that is less. The chance is at
+most the range, and everything here is in units of it. One confidence sequence a literal takes the
+samples of both estimators.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dnfcount.model.arrays import Flags, Floats, Ints
+from dnfcount.model.control import Control
+from dnfcount.sampling.confidence import ConfidenceSequence, best_bet
+from dnfcount.sampling.lanes import BLOCKS_PER_SAMPLER
+from dnfcount.sampling.layout import LANES, Layout, Zdd
+from dnfcount.sampling.pivot_batches import LiteralRunner, SharedRunner
+
+_FIRST_SAMPLES = 32
+_FIRST_BLOCKS = 4
+_LARGEST_SCALE = 1e9  # of a shared score; past it, doubles would lose the literal's digits
+
+
+class ControlVariate(NamedTuple):
+    head: Zdd
+    gradient: Floats  # of the head, by variable
+
+
+class _Scores:
+    """One estimator's scores so far. A literal's chance is `offset + scale * mean score`."""
+
+    def __init__(self, offset: Floats, scale: Floats) -> None:
+        self.offset, self.scale = offset, scale
+        self.samples, self.total, self.squares = np.zeros((3, len(scale)))
+
+    @property
+    def mean(self) -> Floats:
+        mean: Floats = self.total / np.maximum(1, self.samples)
+        return mean
+
+    def variance(self, prior: float) -> Floats:
+        spread = np.maximum(0, self.squares - self.total * self.mean)
+        variance: Floats = (spread + prior) / np.maximum(1, self.samples)
+        return variance
+
+    def needed(self, half_widths: Floats, log_risk: float) -> Floats:
+        """The samples for these half-widths, if things turn out well."""
+        widths = np.maximum(half_widths / self.scale, 1e-100)
+        needed: Floats = log_risk * (2 * self.variance(0.1) + 1.1 * widths) / widths**2
+        return needed
+
+    def add(
+        self,
+        sequence: ConfidenceSequence,
+        half_widths: Floats,
+        samples: Floats,
+        total: Floats,
+        squares: Floats,
+    ) -> None:
+        """A literal's first batch only sets its first bet."""
+        bets = best_bet(half_widths / self.scale, self.variance(1))
+        bets *= (self.samples > 0) & (self.scale < _LARGEST_SCALE)
+        deviation = np.maximum(0, squares - self.mean * (2 * total - samples * self.mean))
+        sequence.add(bets, samples, total, deviation, self.offset, self.scale)
+        self.samples += samples
+        self.total += total
+        self.squares += squares
+
+
+class PivotRule:
+    """`clause_logs` is as `tail_logs` gives it, and `literal_logs` is by code.
+
+    All bounds hold at once with probability 1 - exp(-`log_risk`), up to the relative `margin`.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        clause_logs: Floats,
+        literal_logs: Floats,
+        variate: ControlVariate | None,
+        log_risk: float,
+        margin: float,
+        seed: int,
+        control: Control,
+    ) -> None:
+        # The count, which has the same seed, has used the first samplers' blocks.
+        first = BLOCKS_PER_SAMPLER << 14
+        self._own = LiteralRunner(layout, clause_logs, seed, first, control)
+        self._shared = SharedRunner(
+            layout, variate.head if variate else None, seed, 2 * first, control
+        )
+        weights = self._own.log_weights - literal_logs
+        self.log_ranges: Floats = np.minimum(0, weights)
+        self._guided, present = weights < 0, weights > -np.inf
+        self._log_risk = log_risk + math.log(max(1, int(present.sum())))
+        self._sequence = ConfidenceSequence(np.full(len(weights), self._log_risk))
+        self._margin = margin
+        self.lower, self.upper = np.zeros(len(weights)), present.astype(float)
+
+        opposites = np.arange(len(weights)) ^ 1
+        ranges = np.exp2(np.maximum(self.log_ranges, -60))
+        false = np.exp2(np.maximum(literal_logs[opposites], -60))
+        known = np.zeros(len(weights))
+        self._controlled: Flags = np.zeros(len(weights), bool)
+        if variate:  # a gradient is a chance of being pivotal only for a variable of one sign
+            known = np.abs(variate.gradient).repeat(2)
+            self._controlled = (known > 0) & ~np.isin(
+                opposites, layout.clauses.literals, kind="table"
+            )
+        offset = np.where(self._controlled, known - 1 / false, 0) / ranges
+        self._shared_scores = _Scores(offset, (1 + self._controlled) / false / ranges)
+        self._own_scores = _Scores(np.zeros(len(weights)), np.ones(len(weights)))
+        self._rounding = np.zeros(len(weights))
+
+    @property
+    def work(self) -> float:
+        return self._own.work + self._shared.work
+
+    @property
+    def samples(self) -> int:
+        return int(self._own_scores.samples.sum() + self._shared_scores.samples[0])
+
+    def estimates(self, unsampled: float) -> Floats:
+        middles, half_widths = self._sequence.interval()
+        guesses = np.where(self._own_scores.samples > 0, self._own_scores.mean, unsampled)
+        estimates: Floats = np.clip(
+            np.where(half_widths < 1, middles, guesses), self.lower, self.upper
+        )
+        return estimates
+
+    def advance(self, half_widths: Floats, wanted: Flags, budget: float) -> float:
+        """Work for about `budget` steps towards these half-widths, for the literals `wanted`.
+
+        Returns the work that was forecast to be left.
+        """
+        own, shared = self._own_scores, self._shared_scores
+        left = np.maximum(0.15, 1 - half_widths / np.maximum(self._sequence.interval()[1], 1e-200))
+        alone = np.where(wanted, left * own.needed(half_widths, self._log_risk), 0)
+        together = np.where(wanted, left * shared.needed(half_widths, self._log_risk), 0)
+        together[wanted & (shared.scale >= _LARGEST_SCALE)] = np.inf
+        # Sharing so many samples serves every literal that needs no more, and the rest go alone.
+        order = np.argsort(together, kind="stable")
+        sharing = np.append(0, together[order])
+        rest = np.append(alone[order][::-1].cumsum()[::-1], 0)
+        works = sharing * self._shared.sample_work + rest * self._own.sample_work
+        best = int(works.argmin())
+        alone[order[:best]] = 0
+        share = min(1.0, budget / works[best])
+
+        if sharing[best]:
+            most = _FIRST_BLOCKS + 2 * shared.samples[0] / LANES
+            self._share(math.ceil(min(most, share * sharing[best] / LANES)), half_widths)
+        if alone.any():
+            most_alone = _FIRST_SAMPLES + 2 * own.samples
+            samples = np.ceil(np.minimum(share * alone, most_alone)).astype(np.int64)
+            hits = self._own.run(samples * self._guided, True) + self._own.run(
+                samples * ~self._guided, False
+            )
+            own.add(
+                self._sequence,
+                half_widths,
+                samples.astype(float),
+                hits.astype(float),
+                hits.astype(float),
+            )
+        middles, widths = self._sequence.interval()
+        widths = widths + self._rounding + self._margin
+        self.lower, self.upper = np.clip(
+            [middles - widths, middles + widths], self.lower, self.upper
+        )
+        return float(works[best])
+
+    def _share(self, blocks: int, half_widths: Floats) -> None:
+        """With a control variate the score is (1 + the formula's - the head's) / 2."""
+        counts: Ints = self._shared.run(blocks)
+        formula, head, both = counts.T.astype(float)
+        samples, scores = np.full(len(formula), float(blocks * LANES)), self._shared_scores
+        total = np.where(self._controlled, (samples + formula - head) / 2, formula)
+        squares = np.where(self._controlled, (samples + 3 * formula - head - 2 * both) / 4, formula)
+        scores.add(self._sequence, half_widths, samples, total, squares)
+        self._rounding = np.where(scores.scale < _LARGEST_SCALE, scores.scale, 0) * 2.0**-44
+        self._rounding += self._controlled * self._margin
