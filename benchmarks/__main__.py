@@ -2,17 +2,23 @@ from pathlib import Path
 
 import click
 
+from benchmarks.costs import cost_model
+from benchmarks.digits import digits
 from benchmarks.everyday import everyday
-from benchmarks.exact import against_ganak
+from benchmarks.exact import against_exact_peers
 from benchmarks.measure import Setup
 from benchmarks.sampling import against_baseline, against_peers
 from benchmarks.scaling import scaling
+from benchmarks.tables import named_tables
 
-# The baseline is last because its plot makes this process large, and children inherit the peak.
+# Memory is measured first, because plots make this process large, and children inherit the peak.
 PARTS = {
     "scaling": scaling,
     "everyday": everyday,
-    "exact": against_ganak,
+    "exact": against_exact_peers,
+    "tables": named_tables,
+    "costs": cost_model,
+    "digits": digits,
     "peers": against_peers,
     "baseline": against_baseline,
 }
@@ -34,11 +40,23 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 )
 @click.option("--peer-files", default="random_100k_*", help="The formulas to give to peers.")
 @click.option("--longest", default=60.0, help="Seconds past which a peer is not waited for.")
-def main(parts, folder, seed, corpus, peers, peer_files, longest):
-    """Times dnfcount, checks that the peers agree, and writes results.md and speed.png."""
+@click.option(
+    "--exact-peer",
+    "exact_peers",
+    nargs=2,
+    multiple=True,
+    metavar="NAME COMMAND",
+    help="A CNF counter. {cnf}, {weights} and {weighted} are filled in.",
+)
+@click.option("--lists", type=FOLDER, help="A folder of further truncated lists, for `digits`.")
+@click.option("--earlier", metavar="COMMAND", help="An earlier release of dnfcount, for `digits`.")
+def main(parts, folder, seed, corpus, peers, peer_files, longest, exact_peers, lists, earlier):
+    """Times dnfcount, checks that the peers agree, and writes results.md and the plots."""
     folder.mkdir(parents=True, exist_ok=True)
-    files = sorted(corpus.glob("*.dnf")) if corpus else []
-    setup = Setup(folder, seed, files, list(peers), peer_files, longest)
+    files, more = (sorted(each.glob("*.dnf")) if each else [] for each in (corpus, lists))
+    setup = Setup(
+        folder, seed, files, list(peers), peer_files, longest, list(exact_peers), more, earlier
+    )
     results = folder / "results.md"
     results.write_text("")
     for name, part in PARTS.items():

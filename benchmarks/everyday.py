@@ -73,6 +73,11 @@ def everyday(setup: Setup) -> str:
             count = "exact" if timed(*command).row["exact"] else "estimate"
             theirs = _seconds(DNFCOUNT, count, path)
             yield beside(f"`importance` on {path.stem}", _seconds(*command), f"`{count}`", theirs)
+        [chain] = setup.files(["weighted_chain_1500"])
+        ours = _seconds(DNFCOUNT, "importance", chain, "--format", "json")
+        yield beside(
+            f"`importance` on {chain.stem}", ours, "`exact`", _seconds(DNFCOUNT, "exact", chain)
+        )
         drawn = shlex.quote(str(setup.folder / "samples.txt"))
         draw = shlex.join([str(DNFCOUNT), "sample", str(hundred), "-n", "1000000"])
         _seconds("sh", "-c", f"{draw} > {drawn}", runs=1)

@@ -1,37 +1,88 @@
-"""`exact` beside Ganak, if `pyganak` is installed."""
+"""`exact` on one core, beside CNF counters that count the formula's negation."""
 
+import re
+import shlex
+import statistics
 import sys
+from decimal import Decimal
 from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.formulas import EXACT
-from benchmarks.measure import DNFCOUNT, Setup, figure, table, timed
+from benchmarks.measure import DNFCOUNT, Setup, figure, median, table, timed
 
 LIMIT = 20
+SLOW_FROM = 0.5
+WRITER = """
+import sys, numpy as np, dnfcount
+formula, lines = dnfcount.read(sys.argv[1]), []
+weights, negated, ends = formula.weights, (-formula.literals).tolist(), formula.offsets.tolist()
+print(f"c t {'wmc' if weights else 'mc'}\\np cnf {formula.variables} {formula.clauses}")
+with open(sys.argv[2], "w") as pairs:
+    ratios = weights.ratios(list(range(1, formula.variables + 1))) if weights else []
+    for variable, (true, whole) in enumerate(ratios, 1):
+        for literal, share in ((variable, true / whole), (-variable, 1 - true / whole)):
+            text = np.format_float_positional(share, trim="0")
+            print(f"c p weight {literal} {text} 0")
+            print(literal, text, file=pairs)
+for start, end in zip(ends, ends[1:]):
+    print(*negated[start:end], 0)
+"""
 
 
-def against_ganak(setup: Setup) -> str:
-    has_ganak = find_spec("pyganak") is not None
+def against_exact_peers(setup: Setup) -> str:
+    """A command's `{weights}` is a file of literals and weights, and `{weighted}` is 0 or 1."""
+    peers = dict(setup.exact_peers)
+    if find_spec("pyganak"):
+        script = Path(__file__).with_name("ganak_cnf.py")
+        peers["Ganak"] = shlex.join([sys.executable, str(script), "{cnf}"])
+    ratios = []
 
     def rows():
         for path in setup.files(EXACT) + setup.corpus:
-            ours = timed(DNFCOUNT, "exact", path, "--format", "json", "--timeout", LIMIT)
-            ours_cell = figure(ours.seconds) if ours.output else "no answer"
-            method = ours.row["method"] if ours.output else ""
-            if not has_ganak:
-                yield path.stem, "", ours_cell, "", method
+            command = DNFCOUNT, "exact", path, "--format", "json", "-j", 1, "--timeout", LIMIT
+            ours = timed(*command)
+            if ours.seconds < 2:
+                ours = median([ours, timed(*command), timed(*command)])
+            best, name = _best_peer(path, ours.output and ours.row, peers, setup.folder)
+            mark = "" if name else ">"
+            if not ours.output:
+                yield path.stem, name, mark + figure(best), "no answer", "", ""
                 continue
-            theirs = timed(sys.executable, Path(__file__).with_name("ganak.py"), path, limit=LIMIT)
-            both = ours.output and theirs.output
-            if (
-                both
-                and abs(float(theirs.output.split()[-1]) - float(ours.row["probability"])) > 1e-9
-            ):
-                raise SystemExit(f"{path}: dnfcount and Ganak disagree")
-            mark = "" if theirs.output else ">"
-            if max(theirs.seconds, ours.seconds) > 1 or path not in setup.corpus:
-                ratio = mark + figure(theirs.seconds / ours.seconds) if ours.output else ""
-                yield path.stem, mark + figure(theirs.seconds), ours_cell, ratio, method
+            ratios.append((best, best / ours.seconds))
+            ratio = mark + figure(best / ours.seconds)
+            yield (
+                path.stem,
+                name,
+                mark + figure(best),
+                figure(ours.seconds),
+                ratio,
+                ours.row["method"],
+            )
 
-    columns = ["formula", "Ganak", "dnfcount", "ratio", "method"]
-    return table("Exact counts, in seconds", columns, rows())
+    columns = ["formula", "best peer", "its time", "dnfcount", "ratio", "method"]
+    text = table("Exact counts on one core, in seconds", columns, rows())
+    summary = [
+        [label, len(found), figure(min(found)), figure(statistics.geometric_mean(found))]
+        for label, least in (("all", 0), (f"the best peer needs {SLOW_FROM} s", SLOW_FROM))
+        if peers and (found := [ratio for best, ratio in ratios if best >= least])
+    ]
+    return text + table("Ratios", ["formulas", "files", "worst", "geometric mean"], summary)
+
+
+def _best_peer(path: Path, ours: dict | None, peers: dict, folder: Path) -> tuple[float, str]:
+    """The time and name of the quickest, or the limit and no name if none finishes."""
+    cnf, pairs = folder / "negation.cnf", folder / "negation.weights"
+    cnf.write_text(timed(sys.executable, "-c", WRITER, path, pairs).output)
+    weighted, best, winner = pairs.stat().st_size > 0, LIMIT, ""
+    for name, command in peers.items():
+        words = shlex.split(command.format(cnf=cnf, weights=pairs, weighted=int(weighted)))
+        run = timed(*words, limit=best)
+        found = re.findall(r"(?m)^(?:c s exact .*|s) (\d[\d.e+-]*)$", run.output or "")
+        if found and ours:
+            unsatisfied = Decimal(found[-1]) / (1 if weighted else Decimal(2) ** ours["variables"])
+            if abs(1 - unsatisfied - Decimal(ours["probability"])) > Decimal("1e-6"):
+                raise SystemExit(f"{path}: dnfcount and {name} disagree")
+        if found:
+            best, winner = run.seconds, name
+    return best, winner

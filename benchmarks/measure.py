@@ -26,6 +26,9 @@ class Setup(NamedTuple):
     peers: list[tuple[str, str]]
     peer_files: str
     longest: float
+    exact_peers: list[tuple[str, str]]
+    lists: list[Path]
+    earlier: str | None
 
     def files(self, names) -> list[Path]:
         """Made in another process, since a child's peak memory starts at its parent's."""
@@ -44,7 +47,7 @@ class Run(NamedTuple):
         return json.loads(self.output)
 
 
-def timed(*command, limit: float = 3600) -> Run:
+def timed(*command, limit: float = 3600, statuses=(0,)) -> Run:
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
         words = list(map(str, command))
@@ -56,7 +59,8 @@ def timed(*command, limit: float = 3600) -> Run:
         alarm.cancel()
         output.seek(0)
         megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        return Run(seconds, megabytes, None if child.returncode else output.read())
+        status = os.waitstatus_to_exitcode(child.returncode)
+        return Run(seconds, megabytes, output.read() if status in statuses else None)
 
 
 def median(runs) -> Run:

@@ -15,7 +15,6 @@ from benchmarks.measure import (
     DELTA,
     Run,
     Setup,
-    bare_start,
     estimates,
     figure,
     median,
@@ -64,47 +63,45 @@ def check_agreement(path: Path, runs: list[Run], answer: Decimal | None, eps: fl
 
 def against_baseline(setup: Setup) -> str:
     baseline = Baseline(setup)
-    files = setup.files(STANDARD) + setup.corpus
-    ratios: dict[float, list[float]] = {eps: [] for eps in LARGE_FROM_SECONDS}
-    slack, late = 1.5 * bare_start(), []
+    # The baseline's doubles underflow at width 5,000.
+    files = setup.files(name for name in STANDARD | SHAPES if name != "width_5000") + setup.corpus
+    ratios = {(eps, jobs): [] for eps in LARGE_FROM_SECONDS for jobs in (1, 2)}
 
-    def rows(paths, counted):
-        for path in paths:
-            cells, large = [path.stem], not counted or path not in setup.corpus
+    def rows():
+        for path in files:
+            cells, shown = [path.stem], path not in setup.corpus
             for eps, least in LARGE_FROM_SECONDS.items():
-                theirs, runs = baseline.time(path, eps), estimates(path, eps)
-                check_agreement(path, runs, theirs.answer, eps)
-                ours = median(runs).seconds
-                if ours > theirs.seconds + slack:
-                    late.append(f"{path.stem} at {eps} by {ours - theirs.seconds - slack:.3f} s")
-                if counted and theirs.seconds >= least:
-                    ratios[eps].append(theirs.seconds / ours)
-                    large = True
-                ratio = f"{theirs.mark}{figure(theirs.seconds / ours)}"
-                cells += [theirs.mark + figure(theirs.seconds), figure(ours), ratio]
-            if large:
+                theirs = baseline.time(path, eps)
+                cells.append(theirs.mark + figure(theirs.seconds))
+                shown |= theirs.seconds >= least
+                for jobs in (1, 2):
+                    runs = estimates(path, eps, "-j", jobs)
+                    check_agreement(path, runs, theirs.answer, eps)
+                    cells.append(figure(median(runs).seconds))
+                    if theirs.seconds >= least:
+                        ratios[eps, jobs].append(theirs.seconds / median(runs).seconds)
+            if shown:
                 yield cells
 
-    columns = ["formula"] + [
-        f"{name}, ε = {eps}" if name == "baseline" else name
-        for eps in ratios
-        for name in ("baseline", "dnfcount", "ratio")
-    ]
-    text = table("Beside the baseline, in seconds", columns, rows(files, True))
+    columns = ["formula"]
+    for eps in LARGE_FROM_SECONDS:
+        columns += [f"baseline, ε = {eps}", "one core", "two cores"]
+    text = table("Beside the baseline, in seconds", columns, rows())
     summary = [
         [
             f"ε = {eps}, baseline {LARGE_FROM_SECONDS[eps]} s or more",
+            jobs,
             len(found),
             figure(min(found)),
             figure(statistics.geometric_mean(found)),
         ]
-        for eps, found in ratios.items()
+        for (eps, jobs), found in ratios.items()
     ]
-    text += table("Ratios on large formulas", ["set", "files", "worst", "geometric mean"], summary)
-    # The baseline's doubles underflow at width 5,000.
-    shapes = setup.files(name for name in SHAPES if name != "width_5000")
-    text += table("Other shapes, in seconds", columns, rows(shapes, False))
-    text += f"Slower than the baseline plus {slack:.2f} s: {', '.join(late) or 'none'}.\n\n"
+    text += table(
+        "Ratios on large formulas",
+        ["set", "our cores", "files", "worst", "geometric mean"],
+        summary,
+    )
     _plot(baseline, setup)
     return text
 
@@ -114,7 +111,7 @@ def against_peers(setup: Setup) -> str:
 
     def rows():
         for path in setup.files(fnmatch.filter(STANDARD, setup.peer_files)):
-            runs = estimates(path, 0.1)
+            runs = estimates(path, 0.1, "-j", 1)
             for peer in dict(setup.peers):
                 best, mark = setup.longest, ">"
                 for command in (command for name, command in setup.peers if name == peer):
@@ -147,7 +144,7 @@ def _answer(output: str) -> Decimal:
 
 def _plot(baseline: Baseline, setup: Setup) -> None:
     [path] = setup.files([CURVE_FILE])
-    ours = [median(estimates(path, eps)).seconds for eps in CURVE_EPS]
+    ours = [median(estimates(path, eps, "-j", 1)).seconds for eps in CURVE_EPS]
     theirs = [baseline.time(path, eps) for eps in CURVE_EPS]
 
     from matplotlib.figure import Figure
@@ -159,7 +156,7 @@ def _plot(baseline: Baseline, setup: Setup) -> None:
     for eps, timing in zip(CURVE_EPS, theirs, strict=True):
         if timing.mark:
             axes.annotate("extrapolated ", (eps, timing.seconds), ha="right", fontsize=8)
-    axes.loglog(CURVE_EPS, ours, "o-", label="dnfcount")
+    axes.loglog(CURVE_EPS, ours, "o-", label="dnfcount (one core)")
     axes.set(xlabel="ε", ylabel="seconds, whole process", title=f"{CURVE_FILE}, δ = {DELTA}")
     axes.set_xticks(CURVE_EPS, map(str, CURVE_EPS))
     axes.set_xticks([], minor=True)

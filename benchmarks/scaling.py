@@ -1,7 +1,7 @@
 """Threads, memory and growth with size."""
 
 from benchmarks.formulas import SHAPES, STANDARD
-from benchmarks.measure import DNFCOUNT, Setup, estimates, figure, median, table, timed
+from benchmarks.measure import Setup, estimates, figure, median, table
 
 
 def scaling(setup: Setup) -> str:
@@ -29,15 +29,11 @@ def scaling(setup: Setup) -> str:
     def memory():
         names = [name for name in STANDARD | SHAPES if "15k" not in name]
         for path in setup.files(names):
-            facts = timed(DNFCOUNT, "info", path, "--format", "json").row
             [run] = estimates(path, 0.01, "-j", 2, runs=1)
-            allowed = 80 + (10 * facts["literals"] + 2 * 64 * facts["variables"]) / 1e6
-            yield path.stem, figure(run.seconds), figure(run.megabytes), figure(allowed)
+            yield path.stem, figure(run.seconds), figure(run.megabytes)
 
     return (
         table("Threads, in seconds", ["run", "one", "two", "ratio"], threads())
         + table("Ten times the size, in seconds", ["ε", "100,000", "1,000,000", "ratio"], growth())
-        + table(
-            "Peak memory at ε = 0.01, two threads", ["formula", "seconds", "MB", "aim"], memory()
-        )
+        + table("Peak memory at ε = 0.01, two threads", ["formula", "seconds", "MB"], memory())
     )
