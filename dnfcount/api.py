@@ -8,9 +8,9 @@ for `watch`, `jobs` and `timeout`.
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Unpack
 
-from dnfcount.engine.answer import answer
+from dnfcount.engine.answer import answer, unfinished
 from dnfcount.engine.small import SmallCounter
-from dnfcount.errors import InputError, OptionError
+from dnfcount.errors import InputError, OptionError, UnfinishedError
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control, Watch
 from dnfcount.model.declaration import checked
@@ -69,7 +69,7 @@ def estimate(
     A run that meets a limit returns its bounds so far, with the status "partial".
     """
     options = checked(Options, keywords, EstimateKeywords)
-    return answer(_distribution(formula, options), options, control or _control(options, watch))
+    return _answer(formula, options, control or _control(options, watch))
 
 
 def exact(
@@ -81,7 +81,7 @@ def exact(
 ) -> Result:
     """The exact count or, past `timeout` seconds or `memory` megabytes, certain bounds."""
     options = exact_options(keywords)
-    return answer(_distribution(formula, options), options, control or _control(options, watch))
+    return _answer(formula, options, control or _control(options, watch))
 
 
 def count_each(formulas: Sequence[Formula], options: Options, control: Control) -> Iterator[Result]:
@@ -92,7 +92,7 @@ def count_each(formulas: Sequence[Formula], options: Options, control: Control) 
     """
     small = SmallCounter()
     for formula in formulas:
-        yield answer(_distribution(formula, options), options, control, small)
+        yield _answer(formula, options, control, small)
         control = control.restarted()
 
 
@@ -107,7 +107,8 @@ def info(
     from dnfcount.engine.info import describe
 
     options = checked(Options, keywords, InfoKeywords)
-    return describe(_distribution(formula, options), options, control or _control(options, watch))
+    control = control or _control(options, watch)
+    return describe(_distribution(formula, options, control), options, control)
 
 
 def importance(
@@ -127,7 +128,8 @@ def importance(
     options = checked(Options, keywords, ImportanceKeywords)
     if options.method not in IMPORTANCE_METHODS:
         raise OptionError(f"importance takes the methods {', '.join(IMPORTANCE_METHODS)}")
-    return rank(_distribution(formula, options), options, control or _control(options, watch))
+    control = control or _control(options, watch)
+    return rank(_distribution(formula, options, control), options, control)
 
 
 def sample(
@@ -155,16 +157,36 @@ def sample_batches(
 
     options = checked(Options, keywords, SampleKeywords)
     control = control or _control(options, watch)
-    return draw_solutions(_distribution(formula, options), count, options.seed_used, control)
+    return draw_solutions(
+        _distribution(formula, options, control), count, options.seed_used, control
+    )
 
 
-def _distribution(formula: Formula, options: Options) -> Distribution:
+def _answer(
+    formula: Formula, options: Options, control: Control, small: SmallCounter | None = None
+) -> Result:
+    try:
+        distribution = _distribution(formula, options, control)
+    except UnfinishedError as stop:
+        return unfinished(formula, options, stop, control)
+    return answer(distribution, options, control, small)
+
+
+def _distribution(formula: Formula, options: Options, control: Control) -> Distribution:
+    return Distribution.of(_changed(formula, options, control), options.given, control)
+
+
+def _changed(formula: Formula, options: Options, control: Control) -> Formula:
     if not isinstance(formula, Formula):
         raise InputError(
             f"expected a Formula, not {type(formula).__name__}: "
             "make one with dnfcount.read or Formula.from_clauses"
         )
-    return Distribution.of(formula, options.given)
+    if not options.set:
+        return formula
+    from dnfcount.model.building.changing import changed
+
+    return changed(formula, options.set, control)
 
 
 def _control(options: Options, watch: Watch | None) -> Control:

@@ -78,7 +78,7 @@ def contradicts(old: Record, new: Record) -> bool:
     def same(*names: str) -> bool:
         return all(str(old[name]).lower() == str(new[name]).lower() for name in names)
 
-    if not same("given", "complement"):
+    if not same("given", "complement") or option_in(str(new.get("options") or ""), "set"):
         return False
     try:
         lowers, uppers = (

@@ -20,6 +20,7 @@ from dnfcount.model.options import (
     InfoKeywords,
     Options,
     SampleKeywords,
+    SetKeywords,
     exact_options,
 )
 from dnfcount.model.read_options import ReadKeywords
@@ -142,7 +143,7 @@ def sample(
     with request(path, keywords, reading, quiet or output.on_terminal()) as (formula, control, _):
         solutions = api.sample_batches(formula, number, control=control, **keywords)
         by_name = names or not formula.numbered
-        writer = SolutionWriter(solutions.variables, formula.names, style, by_name)
+        writer = SolutionWriter(solutions.variables, formula.event_names, style, by_name)
         output.emit_bytes([writer.header])
         output.emit_bytes(map(writer.text, solutions))
 
@@ -193,8 +194,10 @@ def importance(
 
 
 @dnfcount.command()
-@flags.together(flags.path, flags.reading, flags.output_file("Write to a new file."))
-def convert(path: str | None, reading: ReadKeywords, quiet: bool, file: str | None) -> None:
+@flags.together(flags.path, flags.options(SetKeywords), flags.output_file("Write to a new file."))
+def convert(
+    path: str | None, keywords: SetKeywords, reading: ReadKeywords, quiet: bool, file: str | None
+) -> None:
     """Write a formula as DIMACS, with its names and weights.
 
     \b
@@ -205,9 +208,15 @@ def convert(path: str | None, reading: ReadKeywords, quiet: bool, file: str | No
     from dnfcount.batch.files import write_new
     from dnfcount.cli.questions import request
     from dnfcount.display.dimacs import dimacs_text
+    from dnfcount.model.building.changing import changed
 
     check_outputs({"-o": file}, [path or "-", table_path(reading)])
-    with request(path, {}, reading, quiet, prints=file is None) as (formula, control, display):
+    with request(path, keywords, reading, quiet, prints=file is None) as (
+        formula,
+        control,
+        display,
+    ):
+        formula = changed(formula, checked(Options, keywords, SetKeywords).set, control)
         display.close()
         if file is None:
             output.emit_bytes(dimacs_text(formula, control))

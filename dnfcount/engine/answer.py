@@ -4,11 +4,12 @@ from contextlib import closing
 
 from dnfcount.engine.count import Count
 from dnfcount.engine.outcome import ASKED, Estimated, Stopped
-from dnfcount.engine.results import result_of
+from dnfcount.engine.results import result_of, unanswered
 from dnfcount.engine.small import SmallCounter
 from dnfcount.errors import UnfinishedError
 from dnfcount.model.control import Control
 from dnfcount.model.distribution import Distribution
+from dnfcount.model.formula import Formula
 from dnfcount.model.magnitudes import ONE, ZERO, Interval, wide_arithmetic
 from dnfcount.model.options import Options
 from dnfcount.model.result import Result
@@ -40,3 +41,11 @@ def answer(
             return result
         rare_event, min_cut_bound = approximations(weighed)
         return result.updated(rare_event=rare_event, min_cut_bound=min_cut_bound)
+
+
+def unfinished(
+    formula: Formula, options: Options, stop: UnfinishedError, control: Control
+) -> Result:
+    """For a limit that came before the weights were known."""
+    result = unanswered(formula.file, options, "partial", formula.about(str(stop)), control.seconds)
+    return result.updated(key=formula.key)

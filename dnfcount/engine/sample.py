@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.declaration import whole_number
 from dnfcount.model.distribution import Distribution
+from dnfcount.model.groups import Groups
 from dnfcount.model.magnitudes import wide_arithmetic
 from dnfcount.preparing.core import extract_core
 from dnfcount.preparing.problem import simplify
@@ -20,6 +22,24 @@ from dnfcount.sampling.solutions import packed_solutions, rejection_sampler
 
 MAX_VARIABLES = 10**7
 _CELLS_AT_ONCE = 1 << 18
+
+
+class _Paths(NamedTuple):
+    """Turns the coins of a solution into the alternatives that they stand for."""
+
+    columns: Ints  # of the alternatives
+    coins: Ints  # a row for each: the columns on its path
+    misses: Ints  # the values that leave the path, or 2 past its end
+
+    @classmethod
+    def of(cls, groups: Groups, variables: Ints) -> "_Paths":
+        paths = groups.paths()
+        misses = np.where(paths == 0, 2, paths < 0).astype(np.uint8)
+        columns = variables.searchsorted(list(groups.alternatives))
+        return cls(columns, variables.searchsorted(np.abs(paths)), misses)
+
+    def apply(self, values: Ints) -> None:
+        values[:, self.columns] = (values[:, self.coins] != self.misses).all(axis=2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +58,7 @@ class Solutions:
     _thresholds: Ints  # of the variables that are free
     _fixed_values: Ints
     _sources: Ints  # each column's place among the drawn, the free and the fixed
+    _paths: _Paths | None
 
     def __iter__(self) -> Iterator[Ints]:
         step = max(1, _CELLS_AT_ONCE // (len(self.variables) + 1))
@@ -73,7 +94,10 @@ class Solutions:
             np.broadcast_to(self._fixed_values, (rows, len(self._fixed_values))),
         ]
         values: Ints = np.concatenate(parts, axis=1, dtype=np.uint8)
-        return values.take(self._sources, axis=1, mode="clip")
+        values = values.take(self._sources, axis=1, mode="clip")
+        if self._paths:
+            self._paths.apply(values)
+        return values
 
 
 def draw_solutions(
@@ -101,7 +125,8 @@ def draw_solutions(
     free, fixed = np.flatnonzero(outside & ~certain), np.flatnonzero(certain)
     fixed_values = (logs[fixed, 1] == -np.inf).view(np.uint8)
     sources = np.argsort(np.concatenate([drawn, free, fixed]))
-    limits = thresholds(logs[free])
+    limits, groups = thresholds(logs[free]), distribution.formula.groups
+    paths = _Paths.of(groups, variables) if groups else None
     return Solutions(
-        variables, count, seed, control, kernels, len(drawn), limits, fixed_values, sources
+        variables, count, seed, control, kernels, len(drawn), limits, fixed_values, sources, paths
     )

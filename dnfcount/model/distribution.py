@@ -15,7 +15,7 @@ from dnfcount.model.arrays import Flags, Floats, Ints
 from dnfcount.model.control import Control
 from dnfcount.model.evidence import Names, Observation
 from dnfcount.model.formula import MAX_VARIABLES, Formula
-from dnfcount.model.magnitudes import Interval, power_of_two, product
+from dnfcount.model.magnitudes import Interval, power_of_two, product, wide_arithmetic
 
 _HALF, _WHOLE = Fraction(1, 2), Fraction(1)
 
@@ -35,9 +35,13 @@ class Distribution:
 
     formula: Formula
     evidence: Mapping[int, bool] = field(default_factory=dict)
+    # Evidence on alternatives, which is already in the formula's weights.
+    decided: Mapping[int, bool] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, formula: Formula, given: Iterable[Observation] = ()) -> "Distribution":
+    def of(
+        cls, formula: Formula, given: Iterable[Observation] = (), control: Control | None = None
+    ) -> "Distribution":
         """Raises InputError for evidence that is unknown or impossible."""
         if not given:
             return cls(formula)
@@ -47,16 +51,24 @@ class Distribution:
         literals = np.array([literal for _, literal in terms], np.int32)
         prior = cls(formula)
         logs = prior.logs(np.abs(literals))[np.arange(len(terms)), (literals < 0).astype(int)]
+        alternatives = formula.groups.alternatives if formula.groups else {}
+        plain = ~np.isin(np.abs(literals), list(alternatives))
         opposed = [evidence.setdefault(abs(each), each > 0) != (each > 0) for _, each in terms]
         for faults, problem in (
             (~prior.shows(np.abs(literals)), "is outside the projection, show it or leave it out"),
-            (logs == -np.inf, "is impossible: its weight is 0"),
+            (plain & (logs == -np.inf), "is impossible: its weight is 0"),
             (np.array(opposed), "is impossible: its opposite is given too"),
         ):
             if faults.any():
                 term, _ = terms[faults.argmax()]
                 raise InputError(formula.about(f"given {str(term)!r} {problem}"))
-        return cls(formula, evidence)
+        if plain.all():
+            return cls(formula, evidence)
+        from dnfcount.model.building.conditioning import conditioned
+
+        formula, decided = conditioned(formula, evidence, control or Control())
+        others = {variable: true for variable, true in evidence.items() if variable not in decided}
+        return cls(formula, others, decided)
 
     @property
     def fair(self) -> bool:
@@ -76,8 +88,8 @@ class Distribution:
 
     @property
     def observations(self) -> Mapping[int, bool]:
-        """The evidence on the user's events."""
-        return self.evidence
+        """The evidence on the user's events. A given alternative rules out its rivals."""
+        return {**self.evidence, **self.decided}
 
     @cached_property
     def settled(self) -> Ints:
@@ -143,6 +155,11 @@ class Distribution:
                 shares += (true, false) if whole is None else (true / whole, false / whole)
         return shares
 
+    def doubles(self, variables: Ints, control: Control) -> Floats:
+        """Rows of P(true), P(false), each within one rounding of a double."""
+        with wide_arithmetic():
+            return np.array(self.decimals(variables, control), float).reshape(-1, 2)
+
     def total(self) -> Decimal:
         """What a probability is multiplied by to give a count, to within `total_error()`."""
         return Decimal(2) ** self._total.doublings * power_of_two(math.fsum(self._total.logs))
@@ -184,6 +201,7 @@ class Distribution:
         if not weights or weights.log_sums is None:
             return _Total(0 if weights else unobserved, none, none, np.empty(0))
         rows, listed = weights.find(np.abs(self.observed))
+        listed &= self.formula.groups is None  # a frequency is conditional too, never joint
         logs = weights.logs[rows, (self.observed < 0).astype(int)] + weights.log_sums[rows]
         free = self.shows(weights.variables) & ~np.isin(weights.variables, np.abs(self.observed))
         doublings = unobserved - int(free.sum())
@@ -215,15 +233,15 @@ class Distribution:
             if not found:
                 yield half, half, None
                 continue
-            one, rest = _decimal_pair(text[start : end - 1].decode())
+            one, rest = decimal_pair(text[start : end - 1].decode())
             whole = None
             if other >= 0:
-                rest = _decimal_pair(weights.written(other))[0]
+                rest = decimal_pair(weights.written(other))[0]
                 whole = one + rest
             yield (one, rest, whole) if true else (rest, one, whole)
 
 
-def _decimal_pair(written: str) -> tuple[Decimal, Decimal]:
+def decimal_pair(written: str) -> tuple[Decimal, Decimal]:
     """A weight and 1 minus it, each rounded at most once."""
     if "/" not in written:
         return (value := Decimal(written)), 1 - value

@@ -1,16 +1,17 @@
-"""Evidence as a caller gives it, and the variables that it stands for in a formula."""
+"""Evidence and new probabilities as a caller gives them, and the variables that they name."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from numbers import Integral
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from dnfcount.errors import InputError
-from dnfcount.model.formula import Formula
+from dnfcount.model.formula import Formula, Weight
 
 Evidence: TypeAlias = str | Iterable[int | str] | Mapping[int, bool] | Mapping[str, bool]
+Changes: TypeAlias = str | Iterable[str] | Mapping[int, Weight] | Mapping[str, Weight]
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,20}")
 _NEGATIONS = ("-", "~", "!", "/")
@@ -50,20 +51,45 @@ def _observation(subject: object, value: object) -> Observation:
     raise ValueError("made of nonzero literals and names")
 
 
+class Change(NamedTuple):
+    """A new value for an event. With none, the subject is text like `pump_a=0.3,7=1`."""
+
+    subject: int | str
+    value: str | None = None
+
+    def __str__(self) -> str:
+        return str(self.subject) if self.value is None else f"{self.subject}={self.value}"
+
+
+def changes(given: object) -> tuple[Change, ...]:
+    """Checks their shape. Only a formula can say whether the names exist and the values fit."""
+    if isinstance(given, str):
+        given = [given] if given else []
+    if hasattr(given, "items"):
+        pairs = [(_observation(name, True), str(value).strip()) for name, value in given.items()]
+        if all(value for _, value in pairs):
+            return tuple(Change(named.subject, value) for named, value in pairs)
+    elif isinstance(given, Iterable):
+        texts = list(given)
+        if all(isinstance(text, str) and "=" in text for text in texts):
+            return tuple(Change(text.strip()) for text in texts)
+    raise ValueError("like pump_a=0.3,7=1, or a mapping from events to probabilities")
+
+
 class Names:
     """Finds the literal that a user means. A name comes before a variable's number."""
 
     def __init__(self, formula: Formula) -> None:
         self._formula = formula
         self._variables: dict[str, list[int]] = {}
-        for variable, name in formula.names.items():
+        for variable, name in formula.event_names.items():
             self._variables.setdefault(name, []).append(variable)
         self._most_commas = max((name.count(",") for name in self._variables), default=0)
 
     def literals(self, observation: Observation) -> Iterator[tuple[int | str, int]]:
         """Each term of the observation, with the literal that it makes true."""
         subject, value = observation
-        for term in [subject] if isinstance(subject, int) else self._terms(subject):
+        for term in [subject] if isinstance(subject, int) else self.terms(subject):
             yield term, self.literal(term) * (1 if value else -1)
 
     def literal(self, term: int | str, role: str = "given") -> int:
@@ -84,12 +110,12 @@ class Names:
             return [-variable for variable in self._variables.get(term[1:], [])]
         return self._variables.get(term, [])
 
-    def _terms(self, text: str) -> Iterator[str]:
+    def terms(self, text: str, name_in: Callable[[str], str] = str.strip) -> Iterator[str]:
         """Cuts the text at each comma that is not part of a name."""
         pieces, start = text.split(","), 0
         while start < len(pieces):
             end = min(len(pieces), start + 1 + self._most_commas)
-            while end > start + 1 and not self._named(",".join(pieces[start:end]).strip()):
+            while end > start + 1 and not self._named(name_in(",".join(pieces[start:end]))):
                 end -= 1
             yield ",".join(pieces[start:end]).strip()
             start = end

@@ -114,6 +114,11 @@ class Formula:
         return len(self.offsets) - 1
 
     @property
+    def event_names(self) -> Mapping[int, str]:
+        """As `names`, but with each alternative's in place of the helper that has its number."""
+        return self.groups.names if self.groups else self.names
+
+    @property
     def defaulted(self) -> int:
         """How many of the variables counted over took the default weight; 0 if unweighted."""
         if not self.weights:

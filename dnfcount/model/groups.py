@@ -1,8 +1,10 @@
 """What a formula's mutually exclusive events were, before `lowering` made coins of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
+
+import numpy as np
 
 from dnfcount.model.arrays import Ints
 
@@ -42,6 +44,10 @@ class Groups(NamedTuple):
         """By number. These are exactly the lowered formula's helper variables."""
         return {each.variable: each for group in self.groups for each in group.alternatives}
 
+    def paths(self) -> Ints:
+        """A row for each of `alternatives`, padded with 0."""
+        return padded([each.path for each in self.alternatives.values()])
+
     @property
     def values(self) -> dict[int, Fraction]:
         """Each alternative's probability or, for an initiator, frequency."""
@@ -50,3 +56,11 @@ class Groups(NamedTuple):
             for group in self.groups
             for each in group.alternatives
         }
+
+
+def padded(paths: Sequence[tuple[int, ...]]) -> Ints:
+    """A row for each path, filled up with 0."""
+    table = np.zeros((len(paths), max(1, *map(len, paths))), np.int32)
+    for row, path in enumerate(paths):
+        table[row, : len(path)] = path
+    return table

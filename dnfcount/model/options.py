@@ -9,7 +9,7 @@ from typing import TypedDict
 
 from dnfcount.errors import OptionError
 from dnfcount.model.declaration import checked, one_of, option, optional, positive, whole_number
-from dnfcount.model.evidence import Evidence, Observation, observations
+from dnfcount.model.evidence import Change, Changes, Evidence, Observation, changes, observations
 
 MAX_JOBS = 1024
 
@@ -78,6 +78,9 @@ class Options:
         "Condition on literals or names, like 3,-7,pump_a.",
         list,
     )
+    set: tuple[Change, ...] = option(
+        (), changes, "--set VALUES", "Change probabilities, like pump_a=0.3,7=1.", list
+    )
     complement: bool = option(
         False, bool, "--complement", "Count the assignments that satisfy no clause."
     )
@@ -118,10 +121,17 @@ class Options:
         return ",".join(map(str, self.given)) or None
 
 
-class _Common(TypedDict, total=False):
-    given: Evidence
+class SetKeywords(TypedDict, total=False):
+    set: Changes
+
+
+class _Limits(TypedDict, total=False):
     jobs: int | None
     timeout: float | None
+
+
+class _Common(SetKeywords, _Limits, total=False):
+    given: Evidence
 
 
 class _Accuracy(TypedDict, total=False):
@@ -158,6 +168,15 @@ class ImportanceKeywords(_Accuracy, _Common, total=False):
 
 class SampleKeywords(_Common, total=False):
     seed: int | None
+
+
+class CompileKeywords(SetKeywords, _Limits, total=False):
+    memory: int
+
+
+class SweepKeywords(_Accuracy, _Common, total=False):
+    exact: bool
+    memory: int
 
 
 def exact_options(keywords: ExactKeywords) -> Options:

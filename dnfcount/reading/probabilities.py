@@ -21,7 +21,7 @@ _ROWS_BETWEEN_CHECKS = 1 << 14
 def read(text: bytes, file: str, control: Control) -> ProbabilityTable:
     above, columns = _find_header(text, file)
     width = len(above.cells)
-    cells, lines = _cells(text, above, file, control)
+    cells, lines = cells_below(text, above, file, control)
 
     def place(row: int) -> str:
         return f"{file}:{lines[row]}"
@@ -30,7 +30,7 @@ def read(text: bytes, file: str, control: Control) -> ProbabilityTable:
         [] if at is None else list(map(str.strip, cells[at::width])) for at in columns
     )
     for numbers in (probabilities, frequencies, factors):
-        _respell(numbers, above.delimiter, place, control)
+        respell(numbers, above.delimiter, place, control)
     if "" in names:
         raise InputError(f"{place(names.index(''))}: the row has no name, fill it in or remove it")
     for word in _MISSING.intersection(groups):
@@ -70,7 +70,9 @@ def _is_event(row: Row) -> bool:
     return len(row.cells) == 2 and bool(_NUMBER.fullmatch(row.cells[1]))
 
 
-def _cells(text: bytes, above: Row, file: str, control: Control) -> "tuple[list[str], array[int]]":
+def cells_below(
+    text: bytes, above: Row, file: str, control: Control
+) -> "tuple[list[str], array[int]]":
     """The rows below `above`, each as wide as it, end to end; and their lines."""
     reader = csv.reader(
         lines_of(text[above.end :]), delimiter=above.delimiter, skipinitialspace=True
@@ -94,7 +96,7 @@ def _cells(text: bytes, above: Row, file: str, control: Control) -> "tuple[list[
     return cells, lines
 
 
-def _respell(
+def respell(
     cells: list[str], delimiter: str, place: Callable[[int], str], control: Control
 ) -> None:
     """Turns decimal commas and percentages into plain numbers, and marks of absence into blanks."""

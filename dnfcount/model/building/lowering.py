@@ -23,7 +23,7 @@ from dnfcount.model.building.named import Clause, Collector, Expansion, offsets_
 from dnfcount.model.building.probabilities import INDEPENDENT, INITIATORS, ProbabilityTable
 from dnfcount.model.control import Control
 from dnfcount.model.formula import MAX_SIZE, Formula
-from dnfcount.model.groups import Alternative, Group, Groups
+from dnfcount.model.groups import Alternative, Group, Groups, padded
 from dnfcount.model.weights import exact_value, make_weights, ratio_text, weight_lines
 
 
@@ -136,10 +136,7 @@ def _substituted(
 ) -> tuple[Ints, Ints]:
     """With each alternative, none of them negated, replaced by its path."""
     numbers = np.array(sorted(helpers))
-    paths = [helpers[number].path for number in numbers.tolist()]
-    table = np.zeros((len(paths), max(1, *map(len, paths))), np.int32)  # padded with 0
-    for row, path in enumerate(paths):
-        table[row, : len(path)] = path
+    table = padded([helpers[number].path for number in numbers.tolist()])
     parts, places = [literals[:0]], np.zeros(len(literals) + 1, np.int64)
     for part in stretches(len(literals), control):
         own = literals[part]

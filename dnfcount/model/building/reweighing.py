@@ -16,6 +16,7 @@ from dnfcount.model.arrays import Floats
 from dnfcount.model.building.assembly import with_probabilities
 from dnfcount.model.building.probabilities import Events, make_table
 from dnfcount.model.control import Control
+from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula, Weight
 from dnfcount.model.groups import Group, Groups
 from dnfcount.model.weights import (
@@ -26,6 +27,8 @@ from dnfcount.model.weights import (
     weight_lines,
 )
 
+MOST_EVENTS = 10**7
+
 
 class Scenarios(NamedTuple):
     """With initiators, a scenario's count is the formula's probability times `frequency`."""
@@ -34,11 +37,14 @@ class Scenarios(NamedTuple):
     frequency: Floats | None  # of shape (...)
 
 
-def event_values(formula: Formula) -> Floats:
+def event_values(formula: Formula, control: Control | None = None) -> Floats:
     """The values that the formula has now, as doubles."""
+    if formula.variables > MOST_EVENTS:
+        raise InputError(formula.about(f"past the limit of {MOST_EVENTS:,} variables in a vector"))
     values = np.full(formula.variables, 0.5)
     if weights := formula.weights:
-        values[weights.variables - 1] = np.exp2(weights.logs[:, 0])
+        odds = Distribution(formula).doubles(weights.variables, control or Control())
+        values[weights.variables - 1] = odds[:, 0]
     for variable, value in formula.groups.values.items() if formula.groups else ():
         values[variable - 1] = float(value)
     return values

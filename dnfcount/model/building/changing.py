@@ -1,0 +1,44 @@
+"""Applies the new probabilities that a caller has given by name."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from dnfcount.errors import InputError
+from dnfcount.model.building.reweighing import reweighed
+from dnfcount.model.control import Control
+from dnfcount.model.evidence import Change, Names
+from dnfcount.model.formula import Formula
+
+
+def changed(formula: Formula, changes: Iterable[Change], control: Control) -> Formula:
+    names = Names(formula)
+    values: dict[int, str] = {}
+    for term, value in (pair for change in changes for pair in _pairs(change, names, formula)):
+        if values.setdefault(event_of(term, names, formula, "set"), value) != value:
+            raise InputError(formula.about(f"set {str(term)!r} has two values, keep one"))
+    return reweighed(formula, values, control)
+
+
+def event_of(term: int | str, names: Names, formula: Formula, role: str) -> int:
+    """The variable that is to get a new value. Errors call the term a `role`."""
+    variable = names.literal(term, role)
+    if variable < 0:
+        problem = "is a negation, name the event itself"
+    elif formula.shown is not None and not np.isin(variable, formula.shown):
+        problem = "is not counted over, so it has no probability"
+    else:
+        return variable
+    raise InputError(formula.about(f"{role} {str(term)!r} {problem}"))
+
+
+def _pairs(change: Change, names: Names, formula: Formula) -> Iterator[tuple[int | str, str]]:
+    """A value has no comma and no equals sign, but a name may have both."""
+    if change.value is not None:
+        yield change.subject, change.value
+        return
+    for term in names.terms(str(change.subject), lambda term: term.rpartition("=")[0].strip()):
+        name, _, value = map(str.strip, term.rpartition("="))
+        if not (name and value):
+            raise InputError(formula.about(f"set {term!r} is not of the form name=0.3"))
+        yield name, value
