@@ -13,6 +13,7 @@ from dnfcount.errors import DnfError, InputError, OptionError, UnfinishedError
 
 if TYPE_CHECKING:
     from dnfcount.api import (
+        compile,
         estimate,
         exact,
         importance,
@@ -21,15 +22,19 @@ if TYPE_CHECKING:
         read_all,
         sample,
         sample_batches,
+        sweep,
     )
     from dnfcount.engine.importance.ranking import Ranking
     from dnfcount.engine.info import Info
+    from dnfcount.engine.whatif.compiled import Compiled
+    from dnfcount.engine.whatif.uncertainty import Uncertainty
     from dnfcount.model.control import Progress
     from dnfcount.model.formula import Formula
     from dnfcount.model.result import Result
 
 __version__ = "0.1.0"
 __all__ = [
+    "Compiled",
     "DnfError",
     "Formula",
     "Info",
@@ -38,7 +43,9 @@ __all__ = [
     "Progress",
     "Ranking",
     "Result",
+    "Uncertainty",
     "UnfinishedError",
+    "compile",
     "estimate",
     "exact",
     "importance",
@@ -47,11 +54,14 @@ __all__ = [
     "read_all",
     "sample",
     "sample_batches",
+    "sweep",
 ]
 _HOMES = {
+    "Compiled": "engine.whatif.compiled",
     "Info": "engine.info",
     "Progress": "model.control",
     "Ranking": "engine.importance.ranking",
+    "Uncertainty": "engine.whatif.uncertainty",
 }
 
 

@@ -6,7 +6,8 @@ for `watch`, `jobs` and `timeout`.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Unpack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Unpack, overload
 
 from dnfcount.engine.answer import answer, unfinished
 from dnfcount.engine.small import SmallCounter
@@ -18,12 +19,14 @@ from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula
 from dnfcount.model.options import (
     IMPORTANCE_METHODS,
+    CompileKeywords,
     EstimateKeywords,
     ExactKeywords,
     ImportanceKeywords,
     InfoKeywords,
     Options,
     SampleKeywords,
+    SweepKeywords,
     available_cores,
     exact_options,
 )
@@ -36,6 +39,8 @@ if TYPE_CHECKING:
     from dnfcount.engine.importance.ranking import Ranking
     from dnfcount.engine.info import Info
     from dnfcount.engine.sample import Solutions
+    from dnfcount.engine.whatif.compiled import Compiled
+    from dnfcount.engine.whatif.uncertainty import Uncertainty
 
 
 def read(
@@ -159,6 +164,91 @@ def sample_batches(
     control = control or _control(options, watch)
     return draw_solutions(
         _distribution(formula, options, control), count, options.seed_used, control
+    )
+
+
+def compile(
+    formula: Formula,
+    *,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[CompileKeywords],
+) -> "Compiled":
+    """The formula as a function of its probabilities, with a gradient.
+
+    Raises UnfinishedError past `timeout` seconds or `memory` megabytes.
+    """
+    from dnfcount.engine.whatif.compiled import compiled
+
+    options = replace(checked(Options, keywords, CompileKeywords), exact=True)
+    control = control or _control(options, watch)
+    return compiled(_changed(formula, options, control), options, control)
+
+
+@overload
+def sweep(
+    formula: Formula,
+    scenarios: Source | Keyed,
+    *,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[SweepKeywords],
+) -> list[Result]: ...
+
+
+@overload
+def sweep(
+    formula: Formula,
+    *,
+    draws: int,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[SweepKeywords],
+) -> "Uncertainty": ...
+
+
+def sweep(
+    formula: Formula,
+    scenarios: Source | Keyed | None = None,
+    *,
+    draws: int | None = None,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[SweepKeywords],
+) -> "list[Result] | Uncertainty":
+    """A result for each scenario, or the count's mean and percentiles over random `draws`.
+
+    `scenarios` is a table's path, a DataFrame, or a mapping from names to what `set` takes.
+    The timeout is for the whole sweep, which then returns what it has, marked "partial".
+    """
+    if scenarios is not None and draws is None:
+        return list(sweep_each(formula, scenarios, watch=watch, control=control, **keywords))
+    if scenarios is not None or draws is None:
+        raise OptionError("give either scenarios or draws")
+    from dnfcount.engine.whatif.draws import sweep_draws
+
+    options = checked(Options, keywords, SweepKeywords)
+    control = control or _control(options, watch)
+    return sweep_draws(_changed(formula, options, control), draws, options, control)
+
+
+def sweep_each(
+    formula: Formula,
+    scenarios: Source | Keyed,
+    *,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[SweepKeywords],
+) -> Iterator[Result]:
+    """The scenarios' results as they come. Faults in the table are raised by this call."""
+    from dnfcount.engine.whatif.scenarios import ScenarioSweep
+    from dnfcount.reading.scenarios import read_scenarios
+
+    options = checked(Options, keywords, SweepKeywords)
+    control = control or _control(options, watch)
+    formula = _changed(formula, options, control)
+    return iter(
+        ScenarioSweep(formula, read_scenarios(scenarios, formula, control), options, control)
     )
 
 

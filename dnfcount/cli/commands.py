@@ -21,6 +21,7 @@ from dnfcount.model.options import (
     Options,
     SampleKeywords,
     SetKeywords,
+    SweepKeywords,
     exact_options,
 )
 from dnfcount.model.read_options import ReadKeywords
@@ -191,6 +192,41 @@ def importance(
         display.close()
         pieces = formatted_ranking(ranking, output.default_style(style), top)
         output.emit_all(heeding(pieces, control))
+
+
+@dnfcount.command()
+@flags.path
+@click.option("--scenarios", type=flags.PATH, metavar="FILE", help="A table with a scenario a row.")
+@click.option(
+    "--draws", type=click.IntRange(1), metavar="N", help="Draw scenarios from the error factors."
+)
+@flags.together(flags.options(SweepKeywords), flags.destination)
+@click.option(
+    "--plot", type=flags.PATH, metavar="FILE", help="Draw the sweep to a PNG or SVG file."
+)
+def sweep(
+    path: str | None,
+    scenarios: str | None,
+    draws: int | None,
+    keywords: SweepKeywords,
+    reading: ReadKeywords,
+    quiet: bool,
+    style: str | None,
+    with_filename: bool,
+    file: str | None,
+    plot: str | None,
+) -> int:
+    """Count under many sets of probabilities.
+
+    \b
+    Examples:
+      dnfcount sweep cut_sets.csv -p events.csv --scenarios outages.csv
+      dnfcount sweep cut_sets.csv -p events.csv --draws 10000 --plot spread.png
+    """
+    from dnfcount.cli.sweep import Sweeping
+
+    target = Target.of(style, file, with_filename)
+    return Sweeping(path, scenarios, draws, keywords, reading, target, plot, quiet).run()
 
 
 @dnfcount.command()

@@ -12,7 +12,7 @@ from dnfcount.batch.run import Run
 from dnfcount.batch.tasks import Finished, Rows
 from dnfcount.cli import output
 from dnfcount.cli.destination import Destination, Target, opened
-from dnfcount.cli.interruption import GRACE_SECONDS, cancel_on_interrupt
+from dnfcount.cli.interruption import GRACE_SECONDS, PLOT_GRACE_SECONDS, cancel_on_interrupt
 from dnfcount.cli.paths import check_outputs, table_path
 from dnfcount.cli.watching import Watcher
 from dnfcount.display.formats import OutputFormat
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from dnfcount.batch.cluster import Cluster
     from dnfcount.batch.store import Store
     from dnfcount.display.plot import Plot
-
-_PLOT_GRACE_SECONDS = 30  # an interrupted run still draws its picture
 
 
 class Counting(NamedTuple):
@@ -52,7 +50,7 @@ class Counting(NamedTuple):
         self._check()
         picture = self._picture()
         with ExitStack() as stack:
-            grace = _PLOT_GRACE_SECONDS if picture else GRACE_SECONDS
+            grace = PLOT_GRACE_SECONDS if picture else GRACE_SECONDS
             cancel = stack.enter_context(cancel_on_interrupt(grace))
             cluster = self._connect(cancel, stack)
             loading = Control(self.options.cores, self.options.timeout, cancel)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 GRACE_SECONDS = 0.8
+PLOT_GRACE_SECONDS = 30  # an interrupted run still draws its picture
 
 
 @contextmanager

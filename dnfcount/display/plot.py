@@ -1,9 +1,12 @@
-"""The estimate and its bounds against samples."""
+"""The frame of every picture, and that of an estimate and its bounds against samples."""
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from dnfcount.display.text import number, visible
 from dnfcount.errors import OptionError
@@ -11,17 +14,37 @@ from dnfcount.model.control import Progress
 from dnfcount.model.magnitudes import wide_arithmetic
 from dnfcount.model.result import Result
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def check_plot(path: str) -> None:
+    if not path.lower().endswith((".png", ".svg")):
+        raise OptionError(f"--plot takes a .png or .svg file, not {path}")
+    if not os.path.isdir(os.path.dirname(path) or "."):
+        raise OptionError(f"--plot {path}: there is no such directory")
+    if not find_spec("matplotlib"):
+        raise OptionError('--plot needs matplotlib: run pip install ".[plot]"')
+
+
+@contextmanager
+def drawing(path: str, file: str | None, height: float = 4.2) -> Iterator["Axes"]:
+    """Axes under the name of the formula's file, which are saved at the end."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, height), layout="constrained")
+    axes = figure.subplots()
+    axes.set_title(visible(os.path.basename(file or "formula")), parse_math=False)
+    with warnings.catch_warnings(action="ignore"):  # of an empty legend, or a missing glyph
+        yield axes
+        figure.savefig(path, dpi=130)
+
 
 class Plot:
     """Pass `watch` to a Control, then `save`. Made first, so that a bad request costs no count."""
 
     def __init__(self, path: str) -> None:
-        if not path.lower().endswith((".png", ".svg")):
-            raise OptionError(f"--plot takes a .png or .svg file, not {path}")
-        if not os.path.isdir(os.path.dirname(path) or "."):
-            raise OptionError(f"--plot {path}: there is no such directory")
-        if not find_spec("matplotlib"):
-            raise OptionError('--plot needs matplotlib: run pip install ".[plot]"')
+        check_plot(path)
         self._path = path
         self._samples: list[float] = []
         self._points: list[tuple[Decimal, Decimal, Decimal]] = []
@@ -32,8 +55,10 @@ class Plot:
             self._points.append((progress.estimate, *progress.bounds))
 
     def save(self, result: Result) -> None:
-        from matplotlib.figure import Figure
+        with drawing(self._path, result.file) as axes:
+            self._draw(axes, result)
 
+    def _draw(self, axes: "Axes", result: Result) -> None:
         exact = result.probability if result.exact else None
         reference = exact or (self._points[-1][0] or self._points[-1][2] if self._points else None)
         power = reference.adjusted() if reference and reference.adjusted() < -3 else 0
@@ -42,9 +67,6 @@ class Plot:
             with wide_arithmetic():
                 return min(1e100, float(value.scaleb(-power)))
 
-        figure = Figure(figsize=(7, 4.2), layout="constrained")
-        axes = figure.subplots()
-        axes.set_title(visible(os.path.basename(result.file or "formula")), parse_math=False)
         axes.set(xlabel="samples", ylabel=f"probability / 1e{power}" if power else "probability")
         if self._points:
             estimates, lowers, uppers = (
@@ -70,6 +92,4 @@ class Plot:
             axes.axhline(scaled(exact), color="black", label=f"exact: {number(exact)}")
         if result.above is not None:
             axes.axhline(scaled(result.above), color="red", linestyle="--", label="threshold")
-        with warnings.catch_warnings(action="ignore"):  # of an empty legend, or a missing glyph
-            axes.legend()
-            figure.savefig(self._path, dpi=130)
+        axes.legend()

@@ -92,11 +92,11 @@ class Names:
         for term in [subject] if isinstance(subject, int) else self.terms(subject):
             yield term, self.literal(term) * (1 if value else -1)
 
+    def knows(self, term: str) -> bool:
+        return any(0 < abs(literal) <= self._formula.variables for literal in self._found(term))
+
     def literal(self, term: int | str, role: str = "given") -> int:
-        formula = self._formula
-        found = self._named(term) if isinstance(term, str) else [term]
-        if not found and formula.numbered and _NUMBER.fullmatch(str(term)):
-            found = [int(term)]
+        formula, found = self._formula, self._found(term)
         if len(found) > 1:
             problem = f"names variables {abs(found[0])} and {abs(found[1])}, give a number instead"
         elif not found or not 0 < abs(found[0]) <= formula.variables:
@@ -104,6 +104,12 @@ class Names:
         else:
             return found[0]
         raise InputError(formula.about(f"{role} {str(term)!r} {problem}"))
+
+    def _found(self, term: int | str) -> list[int]:
+        found = self._named(term) if isinstance(term, str) else [term]
+        if not found and self._formula.numbered and _NUMBER.fullmatch(str(term)):
+            return [int(term)]
+        return found
 
     def _named(self, term: str) -> list[int]:
         if term not in self._variables and term.startswith(_NEGATIONS):

@@ -44,6 +44,11 @@ class Groups(NamedTuple):
         """By number. These are exactly the lowered formula's helper variables."""
         return {each.variable: each for group in self.groups for each in group.alternatives}
 
+    @property
+    def initiators(self) -> list[int]:
+        found = (group.alternatives for group in self.groups if group.initiators)
+        return [each.variable for each in next(found, ())]
+
     def paths(self) -> Ints:
         """A row for each of `alternatives`, padded with 0."""
         return padded([each.path for each in self.alternatives.values()])

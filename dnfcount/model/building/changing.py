@@ -12,12 +12,18 @@ from dnfcount.model.formula import Formula
 
 
 def changed(formula: Formula, changes: Iterable[Change], control: Control) -> Formula:
-    names = Names(formula)
+    return reweighed(formula, values_of(changes, Names(formula), formula, "set"), control)
+
+
+def values_of(
+    changes: Iterable[Change], names: Names, formula: Formula, role: str
+) -> dict[int, str]:
+    """By variable, as written."""
     values: dict[int, str] = {}
     for term, value in (pair for change in changes for pair in _pairs(change, names, formula)):
-        if values.setdefault(event_of(term, names, formula, "set"), value) != value:
-            raise InputError(formula.about(f"set {str(term)!r} has two values, keep one"))
-    return reweighed(formula, values, control)
+        if values.setdefault(event_of(term, names, formula, role), value) != value:
+            raise InputError(formula.about(f"{role} {str(term)!r} has two values, keep one"))
+    return values
 
 
 def event_of(term: int | str, names: Names, formula: Formula, role: str) -> int:

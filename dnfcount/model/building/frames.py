@@ -59,6 +59,13 @@ def table_for(
     return table_from(given, control)
 
 
+def cells_of(frame: Frame, column: int) -> list[str]:
+    """As text, with "" for a missing value."""
+    series = frame.iloc[:, column]
+    pairs = zip(series.to_numpy(), series.isna(), strict=True)
+    return ["" if absent else str(value).strip() for value, absent in pairs]
+
+
 def _names(values: Iterable[object]) -> list[str]:
     return [name_from(value).strip() for value in values]
 
@@ -68,16 +75,9 @@ def _frame_events(frame: Frame) -> Events:
     if columns is None:
         raise InputError("probabilities: no column is headed probability or frequency, rename one")
 
-    def cells(column: int | None) -> list[str]:
-        if column is None:
-            return []
-        series = frame.iloc[:, column]
-        pairs = zip(series.to_numpy(), series.isna(), strict=True)
-        return ["" if absent else str(value).strip() for value, absent in pairs]
-
     by_index = columns.name is None or frame.index.name or frame.index.dtype.kind not in "iu"
     names = _names(frame.index if by_index else frame.iloc[:, columns.name])
-    return Events(names, *map(cells, columns[1:]))
+    return Events(names, *([] if at is None else cells_of(frame, at) for at in columns[1:]))
 
 
 def clauses_from(

@@ -68,6 +68,10 @@ def probability_columns(headings: Sequence[str], place: str) -> ProbabilityColum
     return ProbabilityColumns(others[0] if others else None, *known)
 
 
+def is_remark(heading: str) -> bool:
+    return bool(_matching([heading], _REMARK))
+
+
 def _plain(heading: str) -> str:
     return " ".join(re.split(r"[\s_-]+", heading.casefold())).strip()
 

@@ -80,7 +80,10 @@ def make_table(
     for row in compress(range(len(values)), events.frequencies):
         if values[row]:
             raise InputError(f"{about(row)} has a probability and a frequency, keep one")
-        values[row], groups[row] = _frequency(events.frequencies[row], about(row)), INITIATORS
+        values[row], groups[row] = (
+            checked_frequency(events.frequencies[row], about(row)),
+            INITIATORS,
+        )
         control.check()
     if not all(values):  # a blank matters only if a formula needs it
         rows = {name: row for name, row in rows.items() if values[row]}
@@ -119,7 +122,7 @@ def _index(names: Sequence[str], about: Callable[[int], str], control: Control) 
     return rows
 
 
-def _frequency(written: str, about: str) -> str:
+def checked_frequency(written: str, about: str) -> str:
     """Unlike a probability, a weight that has an opposite may be any size."""
     make_weights(np.array([1, -1]), weight_lines([written, "1"]), False, lambda _: about)
     return written

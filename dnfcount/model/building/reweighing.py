@@ -50,6 +50,14 @@ def event_values(formula: Formula, control: Control | None = None) -> Floats:
     return values
 
 
+def largest_values(formula: Formula) -> Floats:
+    """1 for a probability. A frequency need only be finite."""
+    limits = np.ones(formula.variables)
+    if formula.groups:
+        limits[np.array(formula.groups.initiators, int) - 1] = np.finfo(float).max
+    return limits
+
+
 def scenarios(formula: Formula, values: Floats) -> Scenarios:
     """The variables' chances under `values`, of shape (..., variables). The clauses stay valid.
 

@@ -1,0 +1,1 @@
+"""One formula under many vectors of probabilities."""
