@@ -33,12 +33,14 @@ from dnfcount.preparing.problem import simplify
 from dnfcount.preparing.weighing import Weighed
 from dnfcount.sampling.adaptive import adaptive, pilot
 from dnfcount.sampling.goal import Goal, RunningEstimate
-from dnfcount.sampling.layout import thresholds
+from dnfcount.sampling.layout import LANES, thresholds
 from dnfcount.sampling.sampler import Head, Sampler
 
 _LOG_MARGIN = Decimal(2.0**-33)  # for the logarithms of clauses as light as TINY
 _MOST_FAILURES = 3
 _FORECASTS = 3
+_GROWTH = 4
+_HEAVY_TAIL = 1.0
 
 
 class HeadAndTail:
@@ -53,7 +55,7 @@ class HeadAndTail:
         self._problem = problem._replace(margin=problem.margin + _LOG_MARGIN)
         self._layout = layout_for(core, weighed.distribution, None, control)
         self._tail: Ints = self._layout.zdd.paths if self._layout.zdd else np.arange(len(core.logs))
-        self._set_tail(self._tail)
+        self._tail_rows = self._summing(self._tail)
 
     @property
     def nodes(self) -> int:
@@ -73,19 +75,16 @@ class HeadAndTail:
 
     def sampler(self, odds: Floats, bounds: Interval) -> Sampler:
         """For one vector, of shape (variables, 2), with its certain bounds."""
-        core, head = self._core, self.head
-        factor = self._factors(odds[None]).item()
-        own = odds[: len(core.variables)]
+        core = self._core
+        factor, holds, fails, weight = (part.item() for part in self._parts(odds[None]))
+        head = self.head and self.head._replace(holds=holds, fails=fails)
         with np.errstate(divide="ignore"):
-            logs = np.log2(own)
-        if head:
-            [(holds, fails)] = odds_of(head.circuit, own[None]).tolist()
-            head = head._replace(holds=holds, fails=fails)
-        core = core._replace(logs=core.clauses.sums(logs.ravel()))
-        problem = self._problem._replace(core=core, factor=Decimal(factor), free=bounds)
+            logs = np.log2(odds[: len(core.variables)])
+        problem = self._problem._replace(factor=Decimal(factor), free=bounds)
         layout = self._layout._replace(thresholds=thresholds(logs))
-        if np.exp2(core.logs[self._tail]).sum() > 1:
+        if weight > 1 or self._most_naive_work(holds, weight) < self._weighing_work:
             return Sampler(Method.NAIVE, problem, layout, head)
+        problem = problem._replace(core=core._replace(logs=core.clauses.sums(logs.ravel())))
         return Sampler(Method.KARP_LUBY, problem, layout, head, float(self.goal.eps))
 
     def sampled(self, sampler: Sampler, seed: int) -> Generator[RunningEstimate, None, None]:
@@ -100,33 +99,61 @@ class HeadAndTail:
 
     def grow(self, trial: Floats, scenarios: int, megabytes: int, seed: int) -> float:
         """Enlarges the head while that pays on the `trial` vectors. Returns the work forecast."""
-        core, control, failures = self._core, self._control, 0
+        core, control, failures, spent = self._core, self._control, 0, 0.0
         mean = trial[:, : len(core.variables)].mean(axis=0)
         logs = np.log2(mean, np.full_like(mean, ZERO_LOG), where=mean > 0)
         weights = np.exp2(core.clauses.sums(logs.ravel()))
         self._tail = self._tail[np.argsort(-weights[self._tail], kind="stable")]
         heads = Heads(core.clauses, core.variables, mean, megabytes // 3, control)
-        forecast = scenarios * self._sampling_work(trial, seed)
+        sampling = self._sampling_work(trial, seed)
+        best = sampling + self._bounding_work, self.head, self._tail, self._tail_rows
         while failures < _MOST_FAILURES and len(self._tail) > 1:
-            # The next head is about twice the size, and every scenario pays for that.
-            dearer = scenarios * costs.SWEPT_NODE * (len(self.head.circuit) if self.head else 0)
-            budget = min(costs.SWEEP_HEAD_SHARE * (forecast - dearer), costs.SWEEP_HEADS)
-            if (budget := budget - heads.work / 2) <= heads.last_work:
+            # The next circuit is some times larger, and every scenario pays for that.
+            dearer = _GROWTH * costs.SWEPT_NODE * (len(self.head.circuit) if self.head else 0)
+            budget = min(
+                costs.SWEEP_HEAD_SHARE * scenarios * (sampling - dearer), costs.SWEEP_HEADS
+            )
+            if (budget := budget - spent - heads.work) <= heads.last_work:
                 break
             control.report(Progress("compiling"))
             heads.propose(self._tail[: min(heads.step, len(self._tail) // 2)])
-            if not heads.compile(budget, budget / 2):
+            if not heads.compile(budget, min(budget, costs.SWEEP_PATIENCE)):
                 failures += 1
                 continue
-            head = self.head = heads.head
-            assert head
-            tail = self._tail[np.isin(self._tail, head.chosen, invert=True)]
-            if weights[tail].sum() > 1:  # so much overlap makes weight a poor guide
-                tables = KeyTables(core.clauses, logs, float(self._problem.margin), control)
-                tail = tables.bound(head, tail, costs.BOUNDS_PATIENCE).ranked
-            self._set_tail(tail)
-            forecast = scenarios * self._sampling_work(trial, seed)
-        return forecast
+            self.head = heads.head
+            self._tail = self._ranked_tail(weights, logs)
+            self._tail_rows = self._summing(self._tail)
+            sampling = self._sampling_work(trial, seed)
+            spent += costs.BOUNDED_LITERAL * len(core.literals)
+            if sampling + self._bounding_work < best[0]:
+                best = sampling + self._bounding_work, self.head, self._tail, self._tail_rows
+        work, self.head, self._tail, self._tail_rows = best
+        return scenarios * work
+
+    def _ranked_tail(self, weights: Floats, logs: Floats) -> Ints:
+        """What the new head leaves, most useful first. Much overlap makes weight a poor guide."""
+        assert self.head
+        tail: Ints = self._tail[np.isin(self._tail, self.head.chosen, invert=True)]
+        if weights[tail].sum() <= _HEAVY_TAIL:
+            return tail
+        tables = KeyTables(self._core.clauses, logs, float(self._problem.margin), self._control)
+        return tables.bound(self.head, tail, costs.BOUNDS_PATIENCE).ranked
+
+    @property
+    def _bounding_work(self) -> float:
+        return costs.SWEPT_NODE * self.nodes
+
+    @property
+    def _weighing_work(self) -> float:
+        """Karp-Luby needs every clause's weight, which the naive sampler does not."""
+        return costs.SWEEP_WEIGHED_LITERAL * len(self._core.literals)
+
+    def _most_naive_work(self, holds: float, weight: float) -> float:
+        """The tail's weight bounds the variance of a naive score."""
+        if (width := float(self.goal.eps) * holds) < 1e-100:
+            return math.inf
+        samples = self.goal.log_two_over_delta * (2 * weight + width) / width**2
+        return samples * self._layout.most_work / LANES
 
     def check_eps(self) -> None:
         if 4 * self._problem.margin > self.goal.eps:
@@ -143,19 +170,23 @@ class HeadAndTail:
             parts.append(self.bounds(trial[start : start + step]))
         lowers, uppers = bounds = Bounded(*np.concatenate(parts, axis=1))
         wide = np.flatnonzero(self.wide(bounds) & (uppers > TINY))
-        set_up = costs.SWEEP_SAMPLER + costs.SWEEP_SAMPLER_LITERAL * len(self._core.literals)
+        set_up = costs.SWEEP_SAMPLER + costs.DOUBLE_NODE * self.nodes
         works = []
         for at in wide[:_FORECASTS]:
             sampler = self.sampler(trial[at], Interval(Decimal(lowers[at]), Decimal(uppers[at])))
-            works.append(set_up + pilot(sampler, self.goal, seed, self._control).work_left)
+            weighing = self._weighing_work * (sampler.name is Method.KARP_LUBY)
+            works.append(
+                set_up + weighing + pilot(sampler, self.goal, seed, self._control).work_left
+            )
         return math.fsum(works) / max(1, len(works)) * len(wide) / len(trial)
 
-    def _set_tail(self, tail: Ints) -> None:
-        """In the ZDD each code is a variable whose other weight is 1, so a pass adds up clauses."""
+    def _summing(self, tail: Ints) -> Ints:
+        """Their ZDD, with each code as a variable. If its other weight is 1, a pass adds them up."""
         clauses = self._core.clauses.take(tail)
         core = self._core._replace(literals=clauses.literals, offsets=clauses.offsets)
-        self._tail, self._tail_rows = tail, small_zdd(core, self._control).rows
-        self._tail_rows[2:, 0] *= 2
+        rows = small_zdd(core, self._control).rows
+        rows[2:, 0] *= 2
+        return rows
 
     def _factors(self, odds: Floats) -> Floats:
         common = np.arange(len(self._core.variables), len(self.variables))

@@ -11,7 +11,7 @@ from dnfcount.engine.answer import answer, unfinished
 from dnfcount.engine.outcome import Estimated, Exact, Outcome, Stopped
 from dnfcount.engine.results import result_of, unanswered
 from dnfcount.engine.whatif.head_and_tail import HeadAndTail
-from dnfcount.engine.whatif.plan import Plan, Whole, plan_for
+from dnfcount.engine.whatif.plan import Plan, plan_for
 from dnfcount.engine.whatif.structure import TINY, batch_size, middle
 from dnfcount.errors import InputError, UnfinishedError
 from dnfcount.model.arrays import Floats, Ints
@@ -21,7 +21,7 @@ from dnfcount.model.distribution import Distribution, decimal_pair
 from dnfcount.model.formula import Formula
 from dnfcount.model.magnitudes import ONE, ZERO, Interval, wide_arithmetic
 from dnfcount.model.options import Options
-from dnfcount.model.precise import Precise, sure_digits
+from dnfcount.model.precise import Precise
 from dnfcount.model.result import Result
 from dnfcount.reading.scenarios import Scenario
 
@@ -130,19 +130,19 @@ class ScenarioSweep:
         # Initiators whose frequencies are all 0 are lowered to other clauses than the plan's.
         if _has_frequency(distribution) != _has_frequency(self._base):
             return answer(distribution, options, control)
-        outcome: Outcome
-        if isinstance(plan, Whole):
-            value = Precise(bounds, Interval(ZERO, ONE))
-            near = sure_digits(bounds)
-            if near is None or len(near.as_tuple().digits) < _LEAST_DIGITS:
-                distribution = weighted.distribution or self._distribution(scenario)
-                value = plan.precise(distribution, control)
-            outcome = Exact(plan.method, _COMPILED, value)
-        elif bounds.upper < TINY:
-            return answer(self._distribution(scenario), options, control)
-        else:
+        if isinstance(plan, HeadAndTail):
+            if bounds.upper < TINY:
+                return answer(self._distribution(scenario), options, control)
             outcome = self._estimated(plan, weighted.odds, bounds)
-        return result_of(distribution, options, outcome, control)
+            return result_of(distribution, options, outcome, control)
+        if bounds.lower > TINY:
+            exact = Exact(plan.method, _COMPILED, Precise(bounds, Interval(ZERO, ONE)))
+            result = result_of(distribution, options, exact, control)
+            if min(map(_digits, (result.count, result.probability))) >= _LEAST_DIGITS:
+                return result
+        distribution = weighted.distribution or self._distribution(scenario)
+        exact = Exact(plan.method, _COMPILED, plan.precise(distribution, control))
+        return result_of(distribution, options, exact, control)
 
     def _estimated(self, plan: HeadAndTail, odds: Floats, bounds: Interval) -> Outcome:
         known = Estimated("bounds", "the clauses that were not compiled weigh little", bounds)
@@ -160,6 +160,10 @@ class ScenarioSweep:
         except UnfinishedError as stop:
             return Stopped(stop, known)
         return known
+
+
+def _digits(value: int | Decimal | None) -> int:
+    return len(Decimal(value or 0).as_tuple().digits)
 
 
 def _has_frequency(distribution: Distribution) -> bool:
