@@ -121,8 +121,11 @@ def test_drawn_alternatives_share_at_most_1_and_frequencies_have_no_cap():
     assert dnfcount.sweep(formula, draws=999, seed=1, given="I0").p95 == 1
 
 
-def test_draws_too_small_for_doubles_give_no_number():
-    found = dnfcount.sweep(read("a b", "f.sets", "name,p,ef\na,1e-200,3\nb,1e-200,\n"), draws=9)
+@pytest.mark.parametrize(
+    "rows", ["a,1e-200,,3\nb,1e-200", "a,1e-400,,3\nb,1", "a,1,,3\nb,1e-400", "a,1,,3\nb,,1e-400"]
+)
+def test_draws_too_small_for_doubles_give_no_number(rows):
+    found = dnfcount.sweep(read("a b", "f.sets", f"name,p,frequency,ef\n{rows}\n"), draws=9)
     assert (found.status, found.mean) == ("partial", None)
 
 

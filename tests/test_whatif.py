@@ -41,6 +41,7 @@ def test_a_name_comes_before_a_number_and_may_hold_commas_and_equals_signs():
     formula = Formula.from_clauses([[1, 2, 3, 4]], weights=[0, 0, 0, 0], names=names)
     result = dnfcount.exact(formula, set="f(x,y)=1/3,2=1/2,a=1,b=1/5,4=1/7")
     assert result.fraction == Fraction(1, 210)
+    assert dnfcount.compile(formula, set={2: 0.5}).values.tolist() == [0.5, 0, 0, 0]
 
 
 @pytest.mark.parametrize(

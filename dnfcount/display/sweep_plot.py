@@ -40,7 +40,8 @@ def plot_scenarios(path: str, results: Sequence[Result], formula: Formula) -> No
         axes.hlines(rows, lowers, uppers, alpha=0.5)
         axes.plot(counts, rows, "o", markersize=6 if named else 2, clip_on=False)
         _scale(axes, counts)
-        axes.set(xlabel=_quantity(formula) + (f" / 1e{power}" if power else ""))
+        unit = f" / 1e{power}" if power else ""
+        axes.set_xlabel(_quantity(formula, results[0]) + unit, parse_math=False)
         axes.set_ylim(len(results) + 0.6, 0.4)
         axes.grid(alpha=0.3)
         if named:
@@ -83,8 +84,8 @@ def _scale(axes: "Axes", counts: Floats) -> bool:
     return True
 
 
-def _quantity(formula: Formula) -> str:
+def _quantity(formula: Formula, result: Result) -> str:
     if formula.groups and formula.groups.initiators:
-        return "frequency"
+        return f"count, given {visible(result.given)}" if result.given else "frequency"
     free = formula.weights and formula.weights.log_sums is not None
     return "weighted count" if free else "probability"

@@ -16,6 +16,7 @@ from dnfcount.model.control import Control
 from dnfcount.model.evidence import Names, Observation
 from dnfcount.model.formula import MAX_VARIABLES, Formula
 from dnfcount.model.magnitudes import Interval, power_of_two, product, wide_arithmetic
+from dnfcount.model.number import nonzero_float
 
 _HALF, _WHOLE = Fraction(1, 2), Fraction(1)
 
@@ -158,7 +159,7 @@ class Distribution:
     def doubles(self, variables: Ints, control: Control) -> Floats:
         """Rows of P(true), P(false), each within one rounding of a double."""
         with wide_arithmetic():
-            return np.array(self.decimals(variables, control), float).reshape(-1, 2)
+            return np.array([*map(nonzero_float, self.decimals(variables, control))]).reshape(-1, 2)
 
     def total(self) -> Decimal:
         """What a probability is multiplied by to give a count, to within `total_error()`."""

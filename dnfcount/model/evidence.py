@@ -54,11 +54,11 @@ def _observation(subject: object, value: object) -> Observation:
 class Change(NamedTuple):
     """A new value for an event. With none, the subject is text like `pump_a=0.3,7=1`."""
 
-    subject: int | str
+    subject: str  # a whole number goes by its digits, which may be a name
     value: str | None = None
 
     def __str__(self) -> str:
-        return str(self.subject) if self.value is None else f"{self.subject}={self.value}"
+        return self.subject if self.value is None else f"{self.subject}={self.value}"
 
 
 def changes(given: object) -> tuple[Change, ...]:
@@ -68,7 +68,7 @@ def changes(given: object) -> tuple[Change, ...]:
     if hasattr(given, "items"):
         pairs = [(_observation(name, True), str(value).strip()) for name, value in given.items()]
         if all(value for _, value in pairs):
-            return tuple(Change(named.subject, value) for named, value in pairs)
+            return tuple(Change(str(named.subject), value) for named, value in pairs)
     elif isinstance(given, Iterable):
         texts = list(given)
         if all(isinstance(text, str) and "=" in text for text in texts):

@@ -1,6 +1,7 @@
 """The numbers that users get. They mix with floats, and print, whatever their size."""
 
 import decimal
+import math
 import operator
 import sys
 from collections.abc import Callable, Iterator
@@ -21,6 +22,11 @@ def as_float(value: Decimal | int) -> "float | Number":
     near = float(value)
     fits = not value or sys.float_info.min <= abs(near) <= sys.float_info.max
     return near if fits or not Decimal(value).is_finite() else Number(value)
+
+
+def nonzero_float(value: Decimal | Fraction) -> float:
+    """The nearest float to a value that is not negative, but 0 only for 0."""
+    return float(value) or math.ulp(0) * bool(value)
 
 
 def _unlimited(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -48,7 +48,7 @@ def sweep_draws(formula: Formula, draws: int, options: Options, control: Control
         with wide_arithmetic():
             sweep.run()
     except UnfinishedError as stop:
-        error = formula.about(f"{stop}, after {sweep.done:,} of {draws:,} draws")
+        error = formula.about(f"{stop}, with {sweep.done:,} of {draws:,} drawn")
     counts, lowers, uppers = sweep.counts[:, : sweep.done]
     summary = Uncertainty(
         file=formula.file,
@@ -118,12 +118,13 @@ class _DrawSweep:
         first, scales = self.done, np.ones(len(odds)) if frequencies is None else frequencies
         counts = self.counts[:, first : first + len(odds)]
         counts[:] = scales * np.stack([middle(*bounds), *bounds])
-        tiny = bounds.uppers < TINY
+        tiny = bounds.uppers * np.minimum(1, scales) < TINY
         for at in np.flatnonzero(tiny if isinstance(plan, Whole) else tiny | plan.wide(bounds)):
             self.done = first + int(at)
             self._control.report(Progress("sweeping", self.done, self._draws))
             if tiny[at]:
-                self._require_impossible(odds[at], plan.variables)
+                if scales[at]:
+                    self._require_impossible(odds[at], plan.variables)
                 counts[:, at] = 0
             elif isinstance(plan, HeadAndTail):
                 ends = Interval(Decimal(bounds.lowers[at]), Decimal(bounds.uppers[at]))
@@ -142,5 +143,5 @@ class _DrawSweep:
         coins = replace(self._base.formula, weights=None, groups=None)
         coins = reweighed(coins, dict(zip(variables.tolist(), texts, strict=True)), self._control)
         if len(weigh(Distribution(coins, self._base.evidence), self._control).logs):
-            raise UnfinishedError(f"a draw's probability is under the limit of {TINY:g}")
+            raise UnfinishedError(f"a draw's count is under the limit of {TINY:g}")
         self._impossible.add(pattern)

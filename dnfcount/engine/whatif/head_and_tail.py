@@ -181,7 +181,7 @@ class HeadAndTail:
         return math.fsum(works) / max(1, len(works)) * len(wide) / len(trial)
 
     def _summing(self, tail: Ints) -> Ints:
-        """Their ZDD, with each code as a variable. If its other weight is 1, a pass adds them up."""
+        """Their ZDD, with each code a variable. If its other weight is 1, a pass sums them."""
         clauses = self._core.clauses.take(tail)
         core = self._core._replace(literals=clauses.literals, offsets=clauses.offsets)
         rows = small_zdd(core, self._control).rows

@@ -4,6 +4,8 @@ An event's value in the table is the mean, and its error factor is the 95th perc
 median. A probability is capped at 1, and a group that then adds up to over 1 is scaled down to 1.
 """
 
+import math
+
 import numpy as np
 
 from dnfcount.errors import InputError
@@ -29,6 +31,7 @@ class Lognormal:
         self._means = event_values(formula, control)
         events, factors = zip(*sorted(formula.error_factors.items()), strict=True)
         self._columns, self._sigmas = np.array(events) - 1, np.log(factors) / _NORMAL_95
+        self._floors = np.minimum(self._means[self._columns], math.ulp(0))  # so that 0 means 0
         self._caps = largest_values(formula)[self._columns]
         self._varying = [*events, *(formula.groups.alternatives if formula.groups else ())]
 
@@ -47,7 +50,9 @@ class Lognormal:
         """One for each row of standard normal numbers."""
         values = np.tile(self._means, (len(normals), 1))
         ratios = np.exp(self._sigmas * (normals - self._sigmas / 2))
-        values[:, self._columns] = np.minimum(self._means[self._columns] * ratios, self._caps)
+        values[:, self._columns] = np.clip(
+            self._means[self._columns] * ratios, self._floors, self._caps
+        )
         self._fit_groups(values)
         chances, frequency = scenarios(self._base.formula, values)
         odds = chances.take(self._wanted, axis=1)

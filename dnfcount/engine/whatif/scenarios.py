@@ -128,7 +128,8 @@ class ScenarioSweep:
             return unanswered(self._formula.file, options, "error", weighted.fault)
         distribution = weighted.distribution or self._base
         # Initiators whose frequencies are all 0 are lowered to other clauses than the plan's.
-        if _has_frequency(distribution) != _has_frequency(self._base):
+        lowered_anew = _has_frequency(distribution) != _has_frequency(self._base)
+        if lowered_anew or not self._formula.variables:
             return answer(distribution, options, control)
         if isinstance(plan, HeadAndTail):
             if bounds.upper < TINY:

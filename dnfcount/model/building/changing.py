@@ -22,11 +22,11 @@ def values_of(
     values: dict[int, str] = {}
     for term, value in (pair for change in changes for pair in _pairs(change, names, formula)):
         if values.setdefault(event_of(term, names, formula, role), value) != value:
-            raise InputError(formula.about(f"{role} {str(term)!r} has two values, keep one"))
+            raise InputError(formula.about(f"{role} {term!r} has two values, keep one"))
     return values
 
 
-def event_of(term: int | str, names: Names, formula: Formula, role: str) -> int:
+def event_of(term: str, names: Names, formula: Formula, role: str) -> int:
     """The variable that is to get a new value. Errors call the term a `role`."""
     variable = names.literal(term, role)
     if variable < 0:
@@ -35,15 +35,15 @@ def event_of(term: int | str, names: Names, formula: Formula, role: str) -> int:
         problem = "is not counted over, so it has no probability"
     else:
         return variable
-    raise InputError(formula.about(f"{role} {str(term)!r} {problem}"))
+    raise InputError(formula.about(f"{role} {term!r} {problem}"))
 
 
-def _pairs(change: Change, names: Names, formula: Formula) -> Iterator[tuple[int | str, str]]:
+def _pairs(change: Change, names: Names, formula: Formula) -> Iterator[tuple[str, str]]:
     """A value has no comma and no equals sign, but a name may have both."""
     if change.value is not None:
         yield change.subject, change.value
         return
-    for term in names.terms(str(change.subject), lambda term: term.rpartition("=")[0].strip()):
+    for term in names.terms(change.subject, lambda term: term.rpartition("=")[0].strip()):
         name, _, value = map(str.strip, term.rpartition("="))
         if not (name and value):
             raise InputError(formula.about(f"set {term!r} is not of the form name=0.3"))

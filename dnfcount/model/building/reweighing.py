@@ -19,6 +19,7 @@ from dnfcount.model.control import Control
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula, Weight
 from dnfcount.model.groups import Group, Groups
+from dnfcount.model.number import nonzero_float
 from dnfcount.model.weights import (
     SUM_TOLERANCE,
     exact_value,
@@ -28,6 +29,7 @@ from dnfcount.model.weights import (
 )
 
 MOST_EVENTS = 10**7
+_LARGEST_FREQUENCY = 1e200  # in a vector of doubles
 
 
 class Scenarios(NamedTuple):
@@ -46,15 +48,19 @@ def event_values(formula: Formula, control: Control | None = None) -> Floats:
         odds = Distribution(formula).doubles(weights.variables, control or Control())
         values[weights.variables - 1] = odds[:, 0]
     for variable, value in formula.groups.values.items() if formula.groups else ():
-        values[variable - 1] = float(value)
+        if value > _LARGEST_FREQUENCY:
+            raise InputError(
+                formula.about(f"a frequency is past the limit of {_LARGEST_FREQUENCY:g}")
+            )
+        values[variable - 1] = nonzero_float(value)
     return values
 
 
 def largest_values(formula: Formula) -> Floats:
-    """1 for a probability. A frequency need only be finite."""
+    """1 for a probability. A frequency need only leave room for sums."""
     limits = np.ones(formula.variables)
     if formula.groups:
-        limits[np.array(formula.groups.initiators, int) - 1] = np.finfo(float).max
+        limits[np.array(formula.groups.initiators, int) - 1] = _LARGEST_FREQUENCY
     return limits
 
 
