@@ -103,7 +103,7 @@ HOPELESS_FOR_COMPLEMENT = 1e12
 # Sweeps.
 SWEEP_COMPILING = 300e6  # for the whole formula, before a head is tried,
 SWEEP_COMPILING_PER_ROOT = 15e6  # and this times the square root of the number of scenarios
-SWEEP_HEAD_SHARE = 0.3  # of the sampling that is forecast, for larger heads
+SWEEP_HEAD_SHARE = 0.5  # of the sampling that is forecast, for larger heads
 SWEEP_HEADS = 30e9  # the most for all of them
 SWEEP_PATIENCE = 1e9  # with a head that takes far longer than the last
 SWEEP_BATCH = 50e6  # for one call on the circuit

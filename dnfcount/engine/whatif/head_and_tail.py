@@ -39,7 +39,7 @@ from dnfcount.sampling.sampler import Head, Sampler
 _LOG_MARGIN = Decimal(2.0**-33)  # for the logarithms of clauses as light as TINY
 _MOST_FAILURES = 3
 _FORECASTS = 3
-_GROWTH = 4
+_GROWTH = 2
 _HEAVY_TAIL = 1.0
 
 
@@ -108,7 +108,7 @@ class HeadAndTail:
         sampling = self._sampling_work(trial, seed)
         best = sampling + self._bounding_work, self.head, self._tail, self._tail_rows
         while failures < _MOST_FAILURES and len(self._tail) > 1:
-            # The next circuit is some times larger, and every scenario pays for that.
+            # The next circuit is at least twice as large, and every scenario pays for that.
             dearer = _GROWTH * costs.SWEPT_NODE * (len(self.head.circuit) if self.head else 0)
             budget = min(
                 costs.SWEEP_HEAD_SHARE * scenarios * (sampling - dearer), costs.SWEEP_HEADS
