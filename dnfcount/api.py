@@ -6,11 +6,12 @@ for `watch`, `jobs` and `timeout`.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Unpack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Unpack, overload
 
-from dnfcount.engine.answer import answer
+from dnfcount.engine.answer import answer, unfinished
 from dnfcount.engine.small import SmallCounter
-from dnfcount.errors import InputError, OptionError
+from dnfcount.errors import InputError, OptionError, UnfinishedError
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control, Watch
 from dnfcount.model.declaration import checked
@@ -18,12 +19,14 @@ from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula
 from dnfcount.model.options import (
     IMPORTANCE_METHODS,
+    CompileKeywords,
     EstimateKeywords,
     ExactKeywords,
     ImportanceKeywords,
     InfoKeywords,
     Options,
     SampleKeywords,
+    SweepKeywords,
     available_cores,
     exact_options,
 )
@@ -36,6 +39,8 @@ if TYPE_CHECKING:
     from dnfcount.engine.importance.ranking import Ranking
     from dnfcount.engine.info import Info
     from dnfcount.engine.sample import Solutions
+    from dnfcount.engine.whatif.compiled import Compiled
+    from dnfcount.engine.whatif.uncertainty import Uncertainty
 
 
 def read(
@@ -69,7 +74,7 @@ def estimate(
     A run that meets a limit returns its bounds so far, with the status "partial".
     """
     options = checked(Options, keywords, EstimateKeywords)
-    return answer(_distribution(formula, options), options, control or _control(options, watch))
+    return _answer(formula, options, control or _control(options, watch))
 
 
 def exact(
@@ -81,7 +86,7 @@ def exact(
 ) -> Result:
     """The exact count or, past `timeout` seconds or `memory` megabytes, certain bounds."""
     options = exact_options(keywords)
-    return answer(_distribution(formula, options), options, control or _control(options, watch))
+    return _answer(formula, options, control or _control(options, watch))
 
 
 def count_each(formulas: Sequence[Formula], options: Options, control: Control) -> Iterator[Result]:
@@ -92,7 +97,7 @@ def count_each(formulas: Sequence[Formula], options: Options, control: Control) 
     """
     small = SmallCounter()
     for formula in formulas:
-        yield answer(_distribution(formula, options), options, control, small)
+        yield _answer(formula, options, control, small)
         control = control.restarted()
 
 
@@ -107,7 +112,8 @@ def info(
     from dnfcount.engine.info import describe
 
     options = checked(Options, keywords, InfoKeywords)
-    return describe(_distribution(formula, options), options, control or _control(options, watch))
+    control = control or _control(options, watch)
+    return describe(_distribution(formula, options, control), options, control)
 
 
 def importance(
@@ -127,7 +133,8 @@ def importance(
     options = checked(Options, keywords, ImportanceKeywords)
     if options.method not in IMPORTANCE_METHODS:
         raise OptionError(f"importance takes the methods {', '.join(IMPORTANCE_METHODS)}")
-    return rank(_distribution(formula, options), options, control or _control(options, watch))
+    control = control or _control(options, watch)
+    return rank(_distribution(formula, options, control), options, control)
 
 
 def sample(
@@ -155,16 +162,121 @@ def sample_batches(
 
     options = checked(Options, keywords, SampleKeywords)
     control = control or _control(options, watch)
-    return draw_solutions(_distribution(formula, options), count, options.seed_used, control)
+    return draw_solutions(
+        _distribution(formula, options, control), count, options.seed_used, control
+    )
 
 
-def _distribution(formula: Formula, options: Options) -> Distribution:
+def compile(
+    formula: Formula,
+    *,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[CompileKeywords],
+) -> "Compiled":
+    """The formula as a function of its probabilities, with a gradient.
+
+    Raises UnfinishedError past `timeout` seconds or `memory` megabytes.
+    """
+    from dnfcount.engine.whatif.compiled import compiled
+
+    options = replace(checked(Options, keywords, CompileKeywords), exact=True)
+    control = control or _control(options, watch)
+    return compiled(_changed(formula, options, control), options, control)
+
+
+@overload
+def sweep(
+    formula: Formula,
+    scenarios: Source | Keyed,
+    *,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[SweepKeywords],
+) -> list[Result]: ...
+
+
+@overload
+def sweep(
+    formula: Formula,
+    *,
+    draws: int,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[SweepKeywords],
+) -> "Uncertainty": ...
+
+
+def sweep(
+    formula: Formula,
+    scenarios: Source | Keyed | None = None,
+    *,
+    draws: int | None = None,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[SweepKeywords],
+) -> "list[Result] | Uncertainty":
+    """A result for each scenario, or the count's mean and percentiles over random `draws`.
+
+    `scenarios` is a table's path, a DataFrame, or a mapping from names to what `set` takes.
+    The timeout is for the whole sweep, which then returns what it has, marked "partial".
+    """
+    if scenarios is not None and draws is None:
+        return list(sweep_each(formula, scenarios, watch=watch, control=control, **keywords))
+    if scenarios is not None or draws is None:
+        raise OptionError("give either scenarios or draws")
+    from dnfcount.engine.whatif.draws import sweep_draws
+
+    options = checked(Options, keywords, SweepKeywords)
+    control = control or _control(options, watch)
+    return sweep_draws(_changed(formula, options, control), draws, options, control)
+
+
+def sweep_each(
+    formula: Formula,
+    scenarios: Source | Keyed,
+    *,
+    watch: Watch | None = None,
+    control: Control | None = None,
+    **keywords: Unpack[SweepKeywords],
+) -> Iterator[Result]:
+    """The scenarios' results as they come. Faults in the table are raised by this call."""
+    from dnfcount.engine.whatif.scenarios import ScenarioSweep
+    from dnfcount.reading.scenarios import read_scenarios
+
+    options = checked(Options, keywords, SweepKeywords)
+    control = control or _control(options, watch)
+    formula = _changed(formula, options, control)
+    return iter(
+        ScenarioSweep(formula, read_scenarios(scenarios, formula, control), options, control)
+    )
+
+
+def _answer(
+    formula: Formula, options: Options, control: Control, small: SmallCounter | None = None
+) -> Result:
+    try:
+        distribution = _distribution(formula, options, control)
+    except UnfinishedError as stop:
+        return unfinished(formula, options, stop, control)
+    return answer(distribution, options, control, small)
+
+
+def _distribution(formula: Formula, options: Options, control: Control) -> Distribution:
+    return Distribution.of(_changed(formula, options, control), options.given, control)
+
+
+def _changed(formula: Formula, options: Options, control: Control) -> Formula:
     if not isinstance(formula, Formula):
         raise InputError(
             f"expected a Formula, not {type(formula).__name__}: "
             "make one with dnfcount.read or Formula.from_clauses"
         )
-    return Distribution.of(formula, options.given)
+    if not options.set:
+        return formula
+    from dnfcount.model.building.changing import changed
+
+    return changed(formula, options.set, control)
 
 
 def _control(options: Options, watch: Watch | None) -> Control:

@@ -20,6 +20,8 @@ from dnfcount.model.options import (
     InfoKeywords,
     Options,
     SampleKeywords,
+    SetKeywords,
+    SweepKeywords,
     exact_options,
 )
 from dnfcount.model.read_options import ReadKeywords
@@ -142,7 +144,7 @@ def sample(
     with request(path, keywords, reading, quiet or output.on_terminal()) as (formula, control, _):
         solutions = api.sample_batches(formula, number, control=control, **keywords)
         by_name = names or not formula.numbered
-        writer = SolutionWriter(solutions.variables, formula.names, style, by_name)
+        writer = SolutionWriter(solutions.variables, formula.event_names, style, by_name)
         output.emit_bytes([writer.header])
         output.emit_bytes(map(writer.text, solutions))
 
@@ -193,8 +195,45 @@ def importance(
 
 
 @dnfcount.command()
-@flags.together(flags.path, flags.reading, flags.output_file("Write to a new file."))
-def convert(path: str | None, reading: ReadKeywords, quiet: bool, file: str | None) -> None:
+@flags.path
+@click.option("--scenarios", type=flags.PATH, metavar="FILE", help="A table with a scenario a row.")
+@click.option(
+    "--draws", type=click.IntRange(1), metavar="N", help="Draw scenarios from the error factors."
+)
+@flags.together(flags.options(SweepKeywords), flags.destination)
+@click.option(
+    "--plot", type=flags.PATH, metavar="FILE", help="Draw the sweep to a PNG or SVG file."
+)
+def sweep(
+    path: str | None,
+    scenarios: str | None,
+    draws: int | None,
+    keywords: SweepKeywords,
+    reading: ReadKeywords,
+    quiet: bool,
+    style: str | None,
+    with_filename: bool,
+    file: str | None,
+    plot: str | None,
+) -> int:
+    """Count under many sets of probabilities.
+
+    \b
+    Examples:
+      dnfcount sweep cut_sets.csv -p events.csv --scenarios outages.csv
+      dnfcount sweep cut_sets.csv -p events.csv --draws 10000 --plot spread.png
+    """
+    from dnfcount.cli.sweep import Sweeping
+
+    target = Target.of(style, file, with_filename)
+    return Sweeping(path, scenarios, draws, keywords, reading, target, plot, quiet).run()
+
+
+@dnfcount.command()
+@flags.together(flags.path, flags.options(SetKeywords), flags.output_file("Write to a new file."))
+def convert(
+    path: str | None, keywords: SetKeywords, reading: ReadKeywords, quiet: bool, file: str | None
+) -> None:
     """Write a formula as DIMACS, with its names and weights.
 
     \b
@@ -205,9 +244,15 @@ def convert(path: str | None, reading: ReadKeywords, quiet: bool, file: str | No
     from dnfcount.batch.files import write_new
     from dnfcount.cli.questions import request
     from dnfcount.display.dimacs import dimacs_text
+    from dnfcount.model.building.changing import changed
 
     check_outputs({"-o": file}, [path or "-", table_path(reading)])
-    with request(path, {}, reading, quiet, prints=file is None) as (formula, control, display):
+    with request(path, keywords, reading, quiet, prints=file is None) as (
+        formula,
+        control,
+        display,
+    ):
+        formula = changed(formula, checked(Options, keywords, SetKeywords).set, control)
         display.close()
         if file is None:
             output.emit_bytes(dimacs_text(formula, control))

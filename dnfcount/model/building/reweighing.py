@@ -16,8 +16,10 @@ from dnfcount.model.arrays import Floats
 from dnfcount.model.building.assembly import with_probabilities
 from dnfcount.model.building.probabilities import Events, make_table
 from dnfcount.model.control import Control
+from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula, Weight
 from dnfcount.model.groups import Group, Groups
+from dnfcount.model.number import nonzero_float
 from dnfcount.model.weights import (
     SUM_TOLERANCE,
     exact_value,
@@ -25,6 +27,9 @@ from dnfcount.model.weights import (
     ratio_text,
     weight_lines,
 )
+
+MOST_EVENTS = 10**7
+_LARGEST_FREQUENCY = 1e200  # in a vector of doubles
 
 
 class Scenarios(NamedTuple):
@@ -34,14 +39,29 @@ class Scenarios(NamedTuple):
     frequency: Floats | None  # of shape (...)
 
 
-def event_values(formula: Formula) -> Floats:
+def event_values(formula: Formula, control: Control | None = None) -> Floats:
     """The values that the formula has now, as doubles."""
+    if formula.variables > MOST_EVENTS:
+        raise InputError(formula.about(f"past the limit of {MOST_EVENTS:,} variables in a vector"))
     values = np.full(formula.variables, 0.5)
     if weights := formula.weights:
-        values[weights.variables - 1] = np.exp2(weights.logs[:, 0])
+        odds = Distribution(formula).doubles(weights.variables, control or Control())
+        values[weights.variables - 1] = odds[:, 0]
     for variable, value in formula.groups.values.items() if formula.groups else ():
-        values[variable - 1] = float(value)
+        if value > _LARGEST_FREQUENCY:
+            raise InputError(
+                formula.about(f"a frequency is past the limit of {_LARGEST_FREQUENCY:g}")
+            )
+        values[variable - 1] = nonzero_float(value)
     return values
+
+
+def largest_values(formula: Formula) -> Floats:
+    """1 for a probability. A frequency need only leave room for sums."""
+    limits = np.ones(formula.variables)
+    if formula.groups:
+        limits[np.array(formula.groups.initiators, int) - 1] = _LARGEST_FREQUENCY
+    return limits
 
 
 def scenarios(formula: Formula, values: Floats) -> Scenarios:
