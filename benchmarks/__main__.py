@@ -10,6 +10,7 @@ from benchmarks.measure import Setup
 from benchmarks.sampling import against_baseline, against_peers
 from benchmarks.scaling import scaling
 from benchmarks.tables import named_tables
+from benchmarks.whatif import whatif
 
 # Memory is measured first, because plots make this process large, and children inherit the peak.
 PARTS = {
@@ -17,6 +18,7 @@ PARTS = {
     "everyday": everyday,
     "exact": against_exact_peers,
     "tables": named_tables,
+    "whatif": whatif,
     "costs": cost_model,
     "digits": digits,
     "peers": against_peers,

@@ -114,7 +114,7 @@ def partial_k_tree(rng, variables, k, clauses):
     rows = [
         rng.choice(bags[bag], 3, replace=False) for bag in rng.integers(len(bags), size=clauses)
     ]
-    return variables, (rows * rng.choice([-1, 1], (clauses, 3))).tolist(), None
+    return variables, np.array(rows).tolist(), None
 
 
 def join(rng, left, right, rows):
