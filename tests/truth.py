@@ -5,6 +5,10 @@ import math
 import random
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache, reduce
+from operator import and_, or_
+
+from gmpy2 import mpq
 
 from dnfcount import Formula
 
@@ -34,6 +38,9 @@ class Case:
         if -literal in self.weights:
             return 1 - self.weights[-literal]
         return HALF if self.weights and self.probabilities else Fraction(1)
+
+    def chance(self, variable):
+        return self.weight(variable) / (self.weight(variable) + self.weight(-variable))
 
     def counted(self):
         return list(range(1, self.variables + 1)) if self.shown is None else sorted(self.shown)
@@ -119,3 +126,72 @@ def close(found, truth, tolerance=Fraction(1, 10**18)):
 
 def brackets(result, count):
     return Fraction(result.lower) <= count <= Fraction(result.upper)
+
+
+def tabulated(case, given=()):
+    """`case.probability` from a truth table held as one integer, which reaches 20 variables."""
+    counted, known = case.counted(), {abs(literal): literal > 0 for literal in given}
+    order = counted + [v for v in range(1, case.variables + 1) if v not in counted]
+    everything, columns = (1 << 2 ** len(order)) - 1, {}
+    for place, variable in enumerate(order):
+        column = ((1 << 2**place) - 1) << 2**place
+        for doubled in range(place + 1, len(order)):
+            column |= column << 2**doubled
+        columns[variable], columns[-variable] = column, everything ^ column
+    chances = {v: mpq(case.chance(v)) for v in counted if v not in known} | known
+
+    @cache
+    def chance(table, size):
+        if not table or not size:
+            return mpq(table)
+        high, low = table >> 2 ** (size - 1), table & (1 << 2 ** (size - 1)) - 1
+        if high == low or size > len(counted):
+            return chance(high | low, size - 1)
+        p = chances[order[size - 1]]
+        return p * chance(high, size - 1) + (1 - p) * chance(low, size - 1)
+
+    rows = (reduce(and_, map(columns.get, clause), everything) for clause in case.clauses)
+    return Fraction(*map(int, chance(reduce(or_, rows, 0), len(order)).as_integer_ratio()))
+
+
+EXTREMES = [Fraction(1, 10**power) for power in (3, 9, 30, 400)]
+
+
+def tangled_case(seed, variables=(9, 14), clauses=(12, 50), extremes=EXTREMES):
+    """Larger than `random_case`, with duplicate and subsumed clauses and weights near 0 and 1."""
+    rng = random.Random(seed)
+    count, signs = rng.randint(*variables), rng.choice([[1], [1], [1, -1], [1, 1, 1, -1]])
+    least = rng.randint(2, 5)
+    drawn = uniform_clauses(seed, count, rng.randint(*clauses), least + 2, signs)
+    drawn = [clause[: rng.randint(least, least + 2)] for clause in drawn]
+    drawn += [
+        [*rng.choice(drawn), *rng.sample(range(1, count + 1), rng.randint(0, 1))]
+        for _ in range(rng.choice([0, 2, len(drawn)]))
+    ]
+    common = [(count + 1 + at) * rng.choice(signs) for at in range(rng.choice([0, 0, 0, 1, 2]))]
+    case = Case(count + len(common), [clause + common for clause in drawn])
+    odd_share, scale = rng.choice([0, 0.15, 0.6]), rng.choice([1, 1, 10, 1000])
+    for variable in range(1, case.variables + 1) if seed % 5 else ():
+        whole = rng.choice([2, 7, 10, 10**17])
+        weight = Fraction(rng.randint(1, whole - 1), whole * rng.choice([1, scale]))
+        if rng.random() < odd_share:
+            weight = rng.choice([*extremes, Fraction(0)])
+            weight = rng.choice([weight, 1 - weight])
+        case.weights[variable] = weight
+    if rng.random() < 0.1:
+        case.shown = rng.sample(range(1, case.variables + 1), case.variables - 1)
+    return case
+
+
+def scale(case, given=()):
+    """What turns the probability of a `tangled_case` into its count."""
+    return 1 if case.weights else 2 ** (len(case.counted()) - len(given))
+
+
+def allowed_misses(runs, delta):
+    """A counter that misses with probability delta exceeds this once in a thousand tries."""
+    tail, count = 1.0, -1
+    while tail >= 1e-3:
+        count += 1
+        tail -= math.comb(runs, count) * delta**count * (1 - delta) ** (runs - count)
+    return count

@@ -129,10 +129,10 @@ class ExactCount:
             holds, fails = decimal_values(circuit, weights, control)
         relative = Decimal(ROUNDINGS_PER_VARIABLE * (len(variables) + 2)).scaleb(1 - _PRECISION)
         lost = 2 * rounded(self._error, 3) if circuit.constants else ZERO
-        for index in range(
-            len(variables) - len(self.weighed.common), len(variables) if lost and common else 0
-        ):
-            lost *= weights[2 * index + int(self.weighed.common[index - len(variables)] < 0)]
+        if lost and common:
+            literals = self.weighed.common.tolist()
+            for index, literal in enumerate(literals, len(variables) - len(literals)):
+                lost *= weights[2 * index + (literal < 0)]
         sides = (
             Interval(
                 max(ZERO, side * (1 - relative) - lost), min(ONE, side * (1 + relative) + lost)
