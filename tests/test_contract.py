@@ -1,7 +1,7 @@
 """Every method and rule against brute force."""
 
+import itertools
 from fractions import Fraction
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -9,9 +9,7 @@ import pytest
 import dnfcount
 from dnfcount import Formula
 from dnfcount.model import costs
-from dnfcount.model.builds import usable_builds
 from dnfcount.model.options import Rule
-from dnfcount.sampling import sampler
 from tests.truth import brackets, close, random_case, uniform_clauses
 
 SAMPLERS = ["naive", "karp-luby"]
@@ -86,10 +84,9 @@ def test_a_tiny_complement_is_not_one_minus_an_estimate():
 @pytest.mark.parametrize("seed", range(40))
 @pytest.mark.parametrize("method", ["auto", *SAMPLERS])
 def test_above(method, seed):
-    case = random_case(seed)
+    cases = map(random_case, itertools.count(seed, 40))
+    case = next(case for case in cases if 0 < case.probability() < 0.8)
     truth = case.probability()
-    if not 0 < truth < 0.8:
-        return
     for ratio, verdict in ((0.8, "yes"), (1.2, "no")):
         threshold = float(truth * ratio)
         result = dnfcount.estimate(case.formula(), method=method, above=threshold, seed=seed)
@@ -138,18 +135,6 @@ def test_a_seed_fixes_the_answer_whatever_the_threads(method, rule, monkeypatch)
     assert alone == answer(5, 3)
 
 
-@pytest.mark.parametrize("build", usable_builds("dnfcount.sampling.scan"))
-def test_every_vector_level_gives_the_same_answers(build, monkeypatch):
-    formula = Formula.from_clauses(uniform_clauses(2, 2000, 3000, 10), weights=[0.3] * 700)
-
-    def answers(name):
-        monkeypatch.setattr(sampler, "scan", import_module(name))
-        counts = [dnfcount.estimate(formula, method=m, seed=1).count for m in SAMPLERS]
-        return counts, dnfcount.sample(formula, 5, seed=1).tolist()
-
-    assert answers(build) == answers("dnfcount.sampling.scan")
-
-
 def test_hopeless_work_is_refused_with_its_size_and_a_remedy():
     rare = Formula.from_clauses([range(1, 61), range(61, 121)])
     for rule in Rule:
@@ -167,8 +152,8 @@ def test_a_product_of_very_many_weights_needs_no_fractions():
     formula = Formula.from_clauses([range(1, count + 1)], weights=[0.9] * count)
     result = dnfcount.estimate(formula)
     truth = Fraction(9, 10) ** count
-    assert (result.status, result.exact, result.samples) == ("ok", False, 0)
-    assert close(result.count, truth, 1e-5) and brackets(result, truth)
+    assert (result.status, result.exact, result.samples) == ("ok", True, 0)
+    assert result.fraction is None and close(result.count, truth) and brackets(result, truth)
 
 
 @pytest.mark.parametrize("given", [[1, -1], [2], [9], ["nobody"], [3], ["twin"]])

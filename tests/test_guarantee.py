@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 
@@ -11,8 +10,8 @@ import pytest
 import dnfcount
 from dnfcount import Formula
 from dnfcount.model.options import Rule
-from dnfcount.sampling.sampler import Sampler
-from tests.truth import HALF, brackets, close
+from dnfcount.sampling import batches
+from tests.truth import HALF, allowed_misses, brackets, close
 
 EPS, DELTA = 0.2, 0.1
 
@@ -98,13 +97,7 @@ def misses(shape, method, rule, runs, eps=EPS):
 
 
 def allowed(runs):
-    """A counter that misses with probability DELTA exceeds this once in a thousand tries."""
-    tail = 1.0
-    for count in itertools.count():
-        tail -= math.comb(runs, count) * DELTA**count * (1 - DELTA) ** (runs - count)
-        if tail < 1e-3:
-            return count
-    return None
+    return allowed_misses(runs, DELTA)
 
 
 @pytest.mark.parametrize("rule", Rule)
@@ -126,8 +119,13 @@ def test_a_fine_eps_shows_no_bias(method):
 @pytest.mark.parametrize("rule", Rule)
 @pytest.mark.parametrize("method", ["naive", "karp-luby"])
 def test_a_biased_estimator_is_caught(method, rule, monkeypatch):
-    fair = Sampler.value
-    monkeypatch.setattr(Sampler, "value", lambda self, mean: fair(self, mean) * Decimal("0.75"))
+    fair = batches._tally
+
+    def biased(*arguments):
+        tally = fair(*arguments)
+        return tally._replace(total=0.75 * tally.total, squares=0.75**2 * tally.squares)
+
+    monkeypatch.setattr(batches, "_tally", biased)
     assert misses(weighted_overlap, method, rule, 20) > allowed(20)
 
 

@@ -136,7 +136,7 @@ def test_a_weight_and_its_complement_keep_their_digits(weight, sign):
     value = value if sign > 0 else 1 - value
     formula = read(f"w 1 {weight}\nw 2 {weight}\n{sign} 3 0\n{2 * sign} 4 0\n")
     truth = value - value**2 / 4
-    assert exact_count(formula) == truth
+    assert dnfcount.exact(formula, fraction=True).fraction == truth
     sampled = dnfcount.estimate(formula, method="karp-luby", eps=0.01, seed=1)
     assert close(sampled.count, truth, 0.01)
 

@@ -7,8 +7,9 @@ import pytest
 import dnfcount
 from dnfcount import Formula
 from dnfcount.display.lines import LineWriter
-from dnfcount.sampling import solutions
-from dnfcount.sampling.karp_luby import karp_luby
+from dnfcount.model.options import Method
+from dnfcount.sampling.layout import Layout
+from dnfcount.sampling.sampler import Sampler
 from tests.truth import Case, random_case, uniform_clauses
 
 OVERLAPPING = [[1, 2, 3], [1, 2, 4], [1, 3, 4], [2, 3, 4], [-1, 4, 5], [2, 3, -5]]
@@ -34,14 +35,13 @@ def test_overlapping_clauses_are_sampled_evenly(weights):
 
 @pytest.mark.parametrize("weights", [{}, WEIGHTS])
 def test_the_check_fails_without_the_overlap_correction(weights, monkeypatch):
-    """With r = 2, a solution of two clauses or more is kept twice as often as it should be."""
+    """With r above 1, a solution is kept once for each of its clauses."""
 
     def uncorrected(problem):
-        sampler = karp_luby(problem)
-        sampler.blocks.arguments = (*sampler.blocks.arguments[:-1], 1)
-        return sampler
+        layout = Layout.of(problem.core, problem.distribution)
+        return Sampler(Method.KARP_LUBY, problem, layout, eps=0.1).kernels
 
-    monkeypatch.setattr(solutions, "karp_luby", uncorrected)
+    monkeypatch.setattr("dnfcount.engine.sample.rejection_sampler", uncorrected)
     assert not fits(Case(6, OVERLAPPING, weights), 30_000, seed=1)
 
 

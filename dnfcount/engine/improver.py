@@ -87,7 +87,12 @@ class Improver:
         before, spent = heads.work, state.earlier.work + state.tally.work + self.work
         done = heads.compile(self._gain * affordable, patience=10 * self._set_up + spent / 2)
         self.work += heads.work - before
-        return self._sampler_for(heads.head, state, affordable) if done and heads.head else None
+        if not (done and heads.head):
+            return None
+        if self.sampler.problem.complement and heads.head.fails < 2.0**LIGHTEST_LOG:
+            self._grows = False  # doubles may have lost this head's complement
+            return None
+        return self._sampler_for(heads.head, state, affordable)
 
     def _propose(self, state: RunningEstimate, affordable: float) -> bool:
         heads, core, seen = self._heads, self._core, state.tally

@@ -53,7 +53,7 @@ class _Rule:
         self.sampler, self._goal, self._unit = sampler, goal, sampler.range
         self.earlier = self._seen = NO_SAMPLES  # under earlier samplers, and under this one
         self.changes = 0
-        self._bounds, self._slack, self._estimate = sampler.problem.free, sampler.slack, ZERO
+        self._bounds, self._estimate = sampler.problem.free, ZERO
         wider = max(1, math.ceil(math.log(float(goal.eps)) / -math.log(_WIDER_STEP)) - 1)
         shares = np.array([1 - _WIDER_SHARE] + [_WIDER_SHARE / wider] * wider)
         self._sequences = ConfidenceSequence(goal.log_risk - np.log(shares))
@@ -63,7 +63,6 @@ class _Rule:
     def change_to(self, sampler: Sampler) -> None:
         self.earlier, self._seen = self.earlier.plus(self._seen), NO_SAMPLES
         self.sampler, self.changes = sampler, self.changes + 1
-        self._slack = max(self._slack, sampler.slack)
         self._narrow(*sampler.certain())
 
     def take(self, batch: Tally) -> RunningEstimate:
@@ -103,6 +102,7 @@ class _Rule:
             batch.deviation(centre),
             float(sampler.offset / self._unit),
             float(sampler.range / self._unit),
+            float(sampler.slack / sampler.range),
         )
         self._staked = True
 
@@ -111,9 +111,7 @@ class _Rule:
 
     def _narrow(self, lower: Decimal, upper: Decimal) -> None:
         """All bounds hold at once, so each may be cut down to those before it."""
-        self._bounds = Interval(
-            *map(self._bounds.clip, self.sampler.widened(lower, upper, self._slack))
-        )
+        self._bounds = Interval(*map(self._bounds.clip, self.sampler.widened(lower, upper)))
 
     def _half_width(self, truth: Decimal) -> Decimal:
         """How narrow the bounds on the mean score must get."""
@@ -125,7 +123,7 @@ class _Rule:
     def _samples_needed(self, truth: Decimal) -> Decimal:
         """By this sampler alone."""
         sampler, seen = self.sampler, self._seen
-        truth = truth or abs(sampler.value(1 / seen.samples)) or sampler.range / seen.samples
+        truth = truth or sampler.range / seen.samples
         mean = min(max(ZERO, truth - sampler.value(0)) / sampler.range, ONE)
         variance = mean * (1 - mean)  # the most that it can be
         if sampler.head:

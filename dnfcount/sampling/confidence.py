@@ -38,13 +38,17 @@ class ConfidenceSequence:
         deviation: Reals,
         offset: Reals = 0.0,
         scale: Reals = 1.0,
+        bias: float = 0.0,
     ) -> None:
-        """A batch, with the sum of its scores and that of their squared distances from c."""
+        """A batch, with the sum of its scores and that of their squared distances from c.
+
+        `bias` is the most by which rounding can have moved its mean score.
+        """
         self._staked += bet * (total + samples * offset / scale)
         self._stakes += bet * samples / scale
         # A series stands in, from above, where the logarithm would cancel.
         price = np.where(bet > 1e-3, -np.log1p(-bet) - bet, bet * bet / (2 - 2 * bet))
-        self._penalty += price * deviation
+        self._penalty += price * deviation + bet * samples * bias
 
     def interval(self) -> tuple[Floats, Floats]:
         """The middle and the half-width, which is vast where nothing has been staked."""

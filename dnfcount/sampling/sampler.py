@@ -82,9 +82,9 @@ class Sampler:
             return self.value(1) - most, self.value(1)
         return self.value(0), self.value(0) + most
 
-    def widened(self, lower: Decimal, upper: Decimal, slack: Decimal) -> Interval:
+    def widened(self, lower: Decimal, upper: Decimal) -> Interval:
         """Bounds on the probability, with room for rounding and for the clauses left out."""
-        problem = self.problem
+        problem, slack = self.problem, self.slack
         upper += problem.factor * problem.core.omitted
         return Interval(lower * (1 - problem.margin) - slack, upper * (1 + problem.margin) + slack)
 
