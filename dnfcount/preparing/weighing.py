@@ -58,10 +58,16 @@ class Weighed:
         ]
 
 
-def weigh(distribution: Distribution, control: Control, zero_log: float | None = None) -> Weighed:
+def weigh(
+    distribution: Distribution,
+    control: Control,
+    zero_log: float | None = None,
+    factored: bool = True,
+) -> Weighed:
     """With `zero_log`, a weight of 0 counts as 2 to that power, and so its variable stays in.
 
     That keeps the formula's structure, which holds for any weights. Evidence is still applied.
+    Unless `factored`, common literals stay in their clauses.
     """
     control.report(Progress("preparing"))
     offsets = distribution.formula.offsets
@@ -69,7 +75,7 @@ def weigh(distribution: Distribution, control: Control, zero_log: float | None =
     table, erased = _literal_logs(distribution, numbers, zero_log)
     logs, repeats = _clause_logs(literals, offsets, table, len(numbers), control)
     common = common_literals(literals, offsets, logs, np.zeros(len(numbers), np.uint32))
-    common = common[~erased[np.abs(common)]]
+    common = common[~erased[np.abs(common)] & factored]
     variables, log_factor = np.abs(common), 0.0
     if len(common):
         table = table if len(table) else np.full((len(numbers), 2), -1.0)

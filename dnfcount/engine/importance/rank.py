@@ -25,7 +25,7 @@ _DENSE_VARIABLES, _DENSE_OCCURRENCES = 2000, 20
 
 
 def rank(distribution: Distribution, options: Options, control: Control) -> Ranking:
-    """Raises UnfinishedRankingError if sampling is stopped."""
+    """Raises UnfinishedRankingError if it is stopped with some measures in hand."""
     formula, options = distribution.formula, replace(options, seed=options.seed_used)
     with wide_arithmetic():
         weighed = weigh(distribution, control)
@@ -43,7 +43,14 @@ def rank(distribution: Distribution, options: Options, control: Control) -> Rank
             from dnfcount.engine.importance.shapley import shapley_values
 
             budget = max(budget, costs.LONGEST_EXACT_ATTEMPT * ranking.exact)
-            ranking.shapley = shapley_values(distribution, halved, budget, control)
+            try:
+                ranking.shapley = shapley_values(distribution, halved, budget, control)
+            except InterruptError:
+                raise
+            except UnfinishedError as stop:
+                error = formula.about(str(stop))
+                ranking.result = ranking.result.updated(status="partial", error=error)
+                raise UnfinishedRankingError(str(stop), ranking) from None
         return ranking
 
 
@@ -99,6 +106,9 @@ def _sampled(
         whole = Estimate(upper, lower, upper)
     else:
         whole = Estimate(outcome.estimate or outcome.bounds.lower, *outcome.bounds)
+    if weighed.distribution.formula.groups and len(structure.common):
+        # An alternative's terms may cancel, so each must be as fine as sampling can make it.
+        structure = weigh(weighed.distribution, control, weighed.negligible_log, factored=False)
     sampler = EffectSampler(
         structure, weighed.negligible_log, whole, count.sampler, options, control
     )

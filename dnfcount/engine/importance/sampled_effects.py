@@ -23,6 +23,7 @@ from dnfcount.sampling.pivot_rule import ControlVariate, PivotRule
 from dnfcount.sampling.sampler import Sampler, tail_logs
 
 FLOOR = 1 / 200  # of the probability: smaller measures get an absolute error instead
+_ROUNDING = Decimal("1e-50")  # of a difference of Decimals near 1
 
 
 class SampledEffects(NamedTuple):
@@ -63,7 +64,8 @@ class SampledEffects(NamedTuple):
 
     def _ratio(self, value: Decimal, lower: Decimal, upper: Decimal) -> Estimate:
         """A conditional probability over P. It is 0 only opposite a common literal."""
-        lower, upper = max(ZERO, lower), min(max(ZERO, upper), 1 / self.whole.lower)
+        lower = lower if lower > _ROUNDING else ZERO
+        upper = min(max(ZERO, upper), 1 / self.whole.lower)
         value = min(value if value > 0 else upper / 2, 1 / self.whole.value)
         return Estimate(value, min(lower, value), max(upper, value))
 
@@ -91,7 +93,7 @@ class EffectSampler:
         self._unsampled = float(min(ONE, whole.value / (problem.factor * problem.weight)))
         if core.constant is None:
             layout = layout_for(core, distribution, counter, control)
-            logs = np.maximum(distribution.logs(variables), zero_log).ravel()
+            logs = np.nan_to_num(distribution.logs(variables), neginf=zero_log).ravel()
             risk = math.log(2) - math.log(options.delta)
             variate = _control_variate(counter, core)
             self._rule = PivotRule(
@@ -117,7 +119,13 @@ class EffectSampler:
         np.maximum.at(self._log_units, terms.owners, logs)
         self._factors = terms.signs * np.exp2(logs - self._log_units[terms.owners])
         floor = math.log2(FLOOR * float(whole.lower / whole.value)) + self._log_whole
-        self._floors = np.exp2(np.clip(floor - self._log_units, -1000, 1000))
+        self._floors = np.exp2(np.clip(floor - self._log_units, -1000, 300))
+        # Terms are off by rounding, and by what the stand-ins for probability 0 have added.
+        self._margin = float(problem.margin) + 2.0**-44 * np.abs(terms.logs).max(initial=0)
+        log_added = zero_log + math.log2(1 + len(structure.literals))
+        added = np.exp2(np.minimum(0, log_added - self._log_units[terms.owners]))
+        stands_in = bool((structure.literal_logs == zero_log).any())
+        self._added = terms.sums(added * (self._factors != 0)) * stands_in
         self._distribution = distribution
 
     @property
@@ -188,10 +196,12 @@ class EffectSampler:
                 [rule.estimates(self._unsampled), rule.lower, rule.upper], ends, axis=1
             )
         values, first, second = ends[:, terms.codes] * self._factors
+        values, room = terms.sums(values), self._added
+        lowers, uppers = np.minimum(first, second), np.maximum(first, second)
         return (
-            terms.sums(values),
-            terms.sums(np.minimum(first, second)),
-            terms.sums(np.maximum(first, second)),
+            np.where(np.abs(values) > room, values, 0),
+            terms.sums(lowers - self._margin * np.abs(lowers)) - room,
+            terms.sums(uppers + self._margin * np.abs(uppers)) + room,
         )
 
 

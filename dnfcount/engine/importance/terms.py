@@ -35,7 +35,7 @@ def terms_of(distribution: Distribution, variables: Ints, zero_log: float) -> Te
     for event in np.setdiff1d(list(alternatives), distribution.settled).astype(int).tolist():
         path = np.array(alternatives[event].path, int)
         table, negated = (
-            np.maximum(distribution.logs(np.abs(path)), zero_log),
+            np.nan_to_num(distribution.logs(np.abs(path)), neginf=zero_log),
             (path < 0).astype(int),
         )
         taken, other = (
