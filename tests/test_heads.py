@@ -117,16 +117,18 @@ def test_a_tiny_complement_is_reached_once_the_head_has_its_heavy_clauses(digits
     clauses += [[-(1 + at % 8), 9 + at] for at in range(200)]
     formula = Formula.from_clauses(clauses, weights=weights)
     result = dnfcount.estimate(formula, complement=True, seed=1, control=Countdown(3000))
+    assert result.exact == (digits == 50)  # no double holds that head's complement
     assert result.status == "ok" and brackets(result, miss**8 * (1 - miss**9) ** 200)
 
 
-def test_a_clause_that_the_zdd_drops_does_not_leave_an_empty_tail(monkeypatch):
+@pytest.mark.parametrize("wait", [1, 2, 3, 5, 10])
+def test_clauses_that_the_zdd_drops_do_not_leave_an_empty_tail(wait, monkeypatch):
     """The ZDD comes late here, when the head has every clause that is not a copy."""
     eager_heads(monkeypatch)
     scan_zdd(monkeypatch)
     looks = itertools.count()
     monkeypatch.setattr(
-        "dnfcount.engine.improver.zdd_is_worth_building", lambda *_: next(looks) > 30
+        "dnfcount.engine.improver.zdd_is_worth_building", lambda *_: next(looks) > wait
     )
     case = Case(5, [[1, 2], [2, 3], [1, 3]])
     case.clauses += [[*clause, 4, 5] for clause in case.clauses] * 100

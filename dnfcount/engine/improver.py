@@ -15,7 +15,7 @@ from dnfcount.model.arrays import Floats, Ints
 from dnfcount.model.control import Control
 from dnfcount.model.options import Method, Options, Rule
 from dnfcount.sampling.goal import RunningEstimate
-from dnfcount.sampling.layout import LANES
+from dnfcount.sampling.layout import LANES, Layout
 from dnfcount.sampling.sampler import Head, Sampler, tail_logs
 
 _MOST_HITS = 1 << 17
@@ -75,7 +75,14 @@ class Improver:
             extra = (seen.total * (1 - seen.mean) + 1) / (seen.deviation(seen.mean) + 1)
         if extra * layout.most_work >= LANES * seen.work / seen.samples:
             return None
+        layout = self._with_tail(layout, sampler.head)
         return Sampler(sampler.name, sampler.problem, layout, sampler.head, traced=self._grows)
+
+    def _with_tail(self, layout: Layout, head: Head | None) -> Layout:
+        """The list, if the head has every clause that the ZDD kept. A sampler needs a tail."""
+        if layout.zdd and head and np.isin(layout.zdd.paths, head.chosen, kind="table").all():
+            return layout._replace(zdd=None)
+        return layout
 
     def _with_larger_head(self, state: RunningEstimate) -> Sampler | None:
         affordable = costs.HEAD_SHARE * state.work_left
@@ -120,7 +127,7 @@ class Improver:
         return 1 - state.tally.mean if self.sampler.problem.complement else state.tally.mean
 
     def _sampler_for(self, head: Head, state: RunningEstimate, affordable: float) -> Sampler:
-        problem, layout = self.sampler.problem, self.sampler.layout
+        problem, layout = self.sampler.problem, self._with_tail(self.sampler.layout, head)
         self._hits, self._hit_count, self._next_look, self._ranked = [], 0, 0, None
         traced = self._mean_score(state) < 0.5  # past that, clauses are chosen by weight alone
         guided = Sampler(Method.KARP_LUBY, problem, layout, head, self._options.eps, traced)
