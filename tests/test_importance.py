@@ -285,6 +285,13 @@ def test_events_far_below_the_range_of_a_double_are_sampled_like_others(weight):
     assert assert_sampled(case, [], method="karp-luby", seed=1).result.status == "ok"
 
 
+def test_a_loose_eps_is_reached_too(monkeypatch):
+    shorten(monkeypatch)
+    eager_heads(monkeypatch)
+    scan_zdd(monkeypatch)
+    assert assert_sampled(*possible(small_tangle, 1061), eps=0.99, seed=1061).result.status == "ok"
+
+
 def test_certain_and_impossible_events_are_ranked_by_their_criticality():
     weights = {1: Fraction(1), 2: Fraction(1, 2), 3: Fraction(1, 20), 4: Fraction(0)}
     case = Case(6, [[1, 2], [1, 5, 6], [3], [4, 5]], weights)

@@ -155,7 +155,8 @@ class EffectSampler:
         )
         widths = factors * (rule.upper - rule.lower)[codes]
         parts = np.bincount(owners, np.minimum(1, 2 * factors / tolerances[0][owners]), len(values))
-        allowed = 0.9 * tolerances[0][owners] / np.maximum(1, parts[owners])
+        share = min(0.9, 1 / (1 + self._eps))  # the tolerance is less at the end nearer to 0
+        allowed = share * tolerances[0][owners] / np.maximum(1, parts[owners])
         half_widths, wanted = np.ones(len(rule.lower)), np.zeros(len(rule.lower), bool)
         np.minimum.at(half_widths, codes, allowed / np.maximum(factors, 1e-200))
         wanted[codes[unsettled[owners] & (widths > allowed / 4)]] = True
