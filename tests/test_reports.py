@@ -7,7 +7,6 @@ from decimal import Decimal
 import pytest
 
 from dnfcount.display.text import readable
-from dnfcount.errors import UnfinishedError
 from dnfcount.model.control import Control
 from tests.shell import Terminal, call, slow_formulas
 from tests.steering import eager_heads
@@ -64,14 +63,19 @@ def test_importance_names_fussell_vesely_and_marks_ranks_that_are_not_settled():
     assert "P / 200" in sampled and all(f"~ {variable} " in sampled for variable in (1, 2, 3))
 
 
-def test_importance_at_its_timeout_prints_what_it_has(monkeypatch):
+@pytest.mark.parametrize(("cause", "status"), [("timeout", 3), ("ctrl-c", 130)])
+def test_importance_that_is_stopped_prints_what_it_has(cause, status, monkeypatch):
     def stop(self, progress):
         if progress.phase == "sampling" and progress.done and progress.bounds is None:
-            raise UnfinishedError("not finished")
+            if cause == "timeout":
+                self.timeout = 0
+            else:
+                signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(Control, "report", stop)
+    monkeypatch.setattr(Control, "show", stop)
+    monkeypatch.setattr(signal, "setitimer", lambda *_: None)  # no limit on winding up
     done = call("importance", "--method", "naive", "--format", "report", input=TWO_OF_THREE)
-    assert done.returncode and "not finished" in done.stderr
+    assert done.returncode == status
     assert "partial" in done.stdout and "heaviest clauses" in done.stdout
 
 

@@ -172,11 +172,15 @@ def importance(
       dnfcount importance tree.dnf --exact --format csv
     """
     from dnfcount.batch.job import spell
+    from dnfcount.cli.interruption import winding_up
     from dnfcount.cli.questions import heeding, request
     from dnfcount.display.importance import formatted_ranking
     from dnfcount.engine.importance.ranking import UnfinishedRankingError
 
-    with request(path, keywords, reading, quiet) as (formula, control, display):
+    with (
+        winding_up() as cancel,
+        request(path, keywords, reading, quiet, cancel=cancel) as (formula, control, display),
+    ):
         try:
             ranking = api.importance(formula, control=control, **keywords)
         except UnfinishedRankingError as stop:

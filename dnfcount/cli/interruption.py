@@ -5,6 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from dnfcount.errors import UnfinishedError
+
 GRACE_SECONDS = 0.8
 
 
@@ -31,3 +33,15 @@ def cancel_on_interrupt(grace: float = GRACE_SECONDS) -> Iterator[threading.Even
         if cancel.is_set():
             signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGINT, earlier)
+
+
+@contextmanager
+def winding_up() -> Iterator[threading.Event]:
+    """As `cancel_on_interrupt`, for work that prints what it has and then raises its stop."""
+    with cancel_on_interrupt() as cancel:
+        try:
+            yield cancel
+        except UnfinishedError:
+            if cancel.is_set():
+                raise KeyboardInterrupt from None
+            raise

@@ -8,7 +8,7 @@ from dnfcount import api
 from dnfcount.cli import output
 from dnfcount.cli.paths import formula_paths
 from dnfcount.display.progress import ProgressDisplay
-from dnfcount.model.control import Control
+from dnfcount.model.control import Control, Flag
 from dnfcount.model.declaration import checked
 from dnfcount.model.formula import Formula
 from dnfcount.model.options import Options
@@ -29,6 +29,7 @@ def request(
     reading: ReadKeywords,
     quiet: bool,
     prints: bool = True,
+    cancel: Flag | None = None,
 ) -> Iterator[Request]:
     """Checks the options and reads the formula. Work that meets a limit inside names the file."""
     options = checked(Options, keywords, Options)
@@ -37,7 +38,7 @@ def request(
     [source] = formula_paths([path], reading)
     with closing(ProgressDisplay(output.wants_progress(quiet))) as display:
         display.start()
-        control = Control(options.cores, options.timeout, watch=display.watch)
+        control = Control(options.cores, options.timeout, cancel, display.watch)
         with output.limits_named(name_of(source)):
             yield Request(api.read(source, control=control, **reading), control, display)
 

@@ -10,7 +10,7 @@ from dnfcount.engine.importance.exact_effects import exact_effects
 from dnfcount.engine.importance.ranking import Estimate, Ranking, UnfinishedRankingError
 from dnfcount.engine.outcome import Exact, Stopped
 from dnfcount.engine.results import result_of
-from dnfcount.errors import InputError, InterruptError, UnfinishedError
+from dnfcount.errors import InputError, UnfinishedError
 from dnfcount.model import costs
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.distribution import Distribution
@@ -45,8 +45,6 @@ def rank(distribution: Distribution, options: Options, control: Control) -> Rank
             budget = max(budget, costs.LONGEST_EXACT_ATTEMPT * ranking.exact)
             try:
                 ranking.shapley = shapley_values(distribution, halved, budget, control)
-            except InterruptError:
-                raise
             except UnfinishedError as stop:
                 error = formula.about(str(stop))
                 ranking.result = ranking.result.updated(status="partial", error=error)
@@ -140,8 +138,6 @@ def _sampled(
                 raise UnfinishedError(
                     f"eps {options.eps:g} is out of reach: use a larger one, or exact measures"
                 )
-    except InterruptError:
-        raise
     except UnfinishedError as stop:
         message = weighed.distribution.formula.about(str(stop))
         raise UnfinishedRankingError(str(stop), ranking(message)) from None
