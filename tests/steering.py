@@ -1,6 +1,7 @@
 """Steers the engine, so that formulas small enough for brute force take the paths of large ones."""
 
 import math
+from importlib import import_module
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from dnfcount.engine import heads, small
 from dnfcount.engine.layouts import small_zdd
 from dnfcount.errors import UnfinishedError
 from dnfcount.model import costs
+from dnfcount.model.builds import usable_builds
 from dnfcount.model.control import Control
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.options import Method
@@ -18,6 +20,10 @@ from dnfcount.sampling.layout import Layout
 from dnfcount.sampling.sampler import Sampler
 from dnfcount.solving import portfolio
 from dnfcount.solving.search import Search
+
+# A kernel reads its costs once, on import, and must not keep those of a test.
+for name in usable_builds("dnfcount.sampling.zdd_scan"):
+    import_module(name)
 
 
 class Reluctant:

@@ -167,3 +167,13 @@ def test_bounds_hold_past_the_range_of_a_double(text, complement, count):
             options = {"method": "inclusion-exclusion" if command is dnfcount.exact else "naive"}
             result = command(formula, complement=complement, control=Countdown(checks), **options)
             assert brackets(result, count)
+
+
+@pytest.mark.parametrize("power", [30000, -30000])
+@pytest.mark.parametrize("share", [3, 7])
+def test_a_pair_of_vast_weights_gives_a_probability_within_its_bounds(share, power):
+    weights = {1: f"{share}e{power}", -1: f"{100 - share}e{power}"}
+    formula, seen = Formula.from_clauses([[1, 2], [1, -2]], 2, weights, probabilities=False), []
+    dnfcount.estimate(formula, method="karp-luby", seed=1, watch=seen.append)
+    lower, upper = seen[-1].bounds
+    assert lower <= Fraction(share, 100) <= upper

@@ -46,16 +46,25 @@ def test_a_name_may_be_a_number_or_hold_a_comma(name, given, truth):
     assert dnfcount.exact(formula, given=given).fraction == truth
 
 
-def test_the_lines_run_grow_in_proportion_to_the_evidence():
-    def lines(size):
+def test_the_work_grows_in_proportion_to_the_evidence(monkeypatch):
+    """Work is the lines run, and the cells that NumPy is given to search."""
+    steps, isin = [], np.isin
+
+    def searching(items, among, **options):
+        steps.append(np.size(items) + np.size(among))
+        return isin(items, among, **options)
+
+    def work(size):
         names = {variable: f"x{variable}" for variable in range(1, size + 2)}
-        formula, made = Formula.from_clauses([list(names)], names=names), []
-        sys.settrace(lambda *_: made.append(None) or sys.gettrace())
+        formula = Formula.from_clauses([list(names)], size + 2, names=names, shown=list(names))
+        steps.clear()
+        sys.settrace(lambda *_: steps.append(1) or sys.gettrace())
         try:
             result = dnfcount.exact(formula, given=",".join(list(names.values())[1:]))
         finally:
             sys.settrace(None)
         assert result.count == 1
-        return len(made)
+        return sum(steps)
 
-    assert lines(4000) < 11 * lines(400)
+    monkeypatch.setattr(np, "isin", searching)
+    assert work(4000) < 11 * work(400)

@@ -107,18 +107,23 @@ def test_a_head_helps_to_decide_a_close_threshold(ratio, verdict, monkeypatch):
     assert result.verdict == verdict and result.head_clauses and brackets(result, truth)
 
 
-@pytest.mark.parametrize("digits", [3, 50])
-def test_a_tiny_complement_is_reached_once_the_head_has_its_heavy_clauses(digits, monkeypatch):
+@pytest.mark.parametrize(("digits", "light"), [(3, 27), (50, 450)])
+def test_a_tiny_complement_is_reached_once_the_head_has_its_heavy_clauses(
+    digits, light, monkeypatch
+):
     """The rounding that an earlier sampler allowed for is far above the answer."""
     eager_heads(monkeypatch)
-    miss = Fraction(1, 10**digits)
-    weights = [1 - miss] * 8 + [miss**9] * 200
+    miss, weight = Fraction(1, 10**digits), Fraction(1, 10**light)
+    weights = [1 - miss] * 8 + [weight] * 200
     clauses = [[variable] for variable in range(1, 9)]
     clauses += [[-(1 + at % 8), 9 + at] for at in range(200)]
     formula = Formula.from_clauses(clauses, weights=weights)
-    result = dnfcount.estimate(formula, complement=True, seed=1, control=Countdown(3000))
-    assert result.exact == (digits == 50)  # no double holds that head's complement
-    assert result.status == "ok" and brackets(result, miss**8 * (1 - miss**9) ** 200)
+    truth, seen = miss**8 * (1 - 200 * weight), []  # to far more digits than are printed
+    control = Countdown(3000, seen.append)
+    result = dnfcount.estimate(formula, complement=True, seed=1, control=control)
+    assert all(each.bounds.lower <= truth <= each.bounds.upper for each in seen if each.bounds)
+    assert result.exact == (digits > 3)  # no double holds so small a complement
+    assert result.status == "ok" and brackets(result, truth)
 
 
 @pytest.mark.parametrize("wait", [1, 2, 3, 5, 10])
