@@ -285,6 +285,12 @@ def test_events_far_below_the_range_of_a_double_are_sampled_like_others(weight):
     assert assert_sampled(case, [], method="karp-luby", seed=1).result.status == "ok"
 
 
+def test_bounds_allow_for_a_term_that_underflows_beside_another():
+    """Event 1 can make the formula true only in a clause that is subsumed, and false by 1e-400."""
+    case = Case(4, [[2], [1, 2], [-1, 3, 4]], {3: Fraction(1, 10**400)})
+    assert assert_sampled(case, [], method="karp-luby", seed=1).result.status == "ok"
+
+
 def test_a_loose_eps_is_reached_too(monkeypatch):
     shorten(monkeypatch)
     eager_heads(monkeypatch)

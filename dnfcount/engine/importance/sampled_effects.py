@@ -23,6 +23,7 @@ from dnfcount.sampling.pivot_rule import ControlVariate, PivotRule
 from dnfcount.sampling.sampler import Sampler, tail_logs
 
 FLOOR = 1 / 200  # of the probability: smaller measures get an absolute error instead
+_UNDERFLOW = 1e-300  # a term so far below its event's largest may be lost
 _ROUNDING = Decimal("1e-50")  # of a difference of Decimals near 1
 
 
@@ -126,6 +127,9 @@ class EffectSampler:
         added = np.exp2(np.minimum(0, log_added - self._log_units[terms.owners]))
         stands_in = bool((structure.literal_logs == zero_log).any())
         self._added = terms.sums(added * (self._factors != 0)) * stands_in
+        self._added += terms.sums(
+            _UNDERFLOW * ((logs > -np.inf) & (np.abs(self._factors) < _UNDERFLOW))
+        )
         self._distribution = distribution
 
     @property
