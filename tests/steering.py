@@ -76,6 +76,8 @@ def never_exact(monkeypatch):
         FIRST_EXACT_ATTEMPT=0,
         FIRST_EXACT_ATTEMPT_FOR_COMPLEMENT=0,
         EXACT_SHARE=0,
+        EXACT_SHARE_IF_SMALL_ZDD=0,
+        SMALL_ZDD=0,
         EXACT_IMPORTANCE=0,
         EXACT_IMPORTANCE_IF_DENSE=0,
     )
@@ -83,7 +85,7 @@ def never_exact(monkeypatch):
 
 def scan_zdd(monkeypatch, wanted=True):
     """The ZDD is scanned as soon as may be, or never."""
-    set_costs(monkeypatch, ZDD_SHARE=1e9 * wanted, ZDD_SHARE_IF_UNEVEN=0)
+    set_costs(monkeypatch, ZDD_SHARE=1e9 * wanted, ZDD_SHARE_IF_UNEVEN=0, IMPROVABLE=0)
     set_costs(monkeypatch, SCANNED_NODE=0 if wanted else 10**6)
     if wanted:
         monkeypatch.setattr("dnfcount.engine.improver.LANES", math.inf)
@@ -94,6 +96,7 @@ def eager_heads(monkeypatch):
     never_exact(monkeypatch)
     monkeypatch.setattr(heads, "_FIRST_SIZE", 2)
     set_costs(monkeypatch, HEAD_START=30_000, HEAD_SHARE=1e4, QUICK_HEAD=0, BOUNDS_PATIENCE=1e5)
+    set_costs(monkeypatch, IMPROVABLE=0)
 
 
 class Countdown(Control):

@@ -279,3 +279,46 @@ def test_a_read_once_formula():
         clauses += [[hub, next(events), next(events)] for _ in range(30)]
     formula = disguised(clauses, [p] * (next(events) - 1), 1)
     assert_rounded(dnfcount.exact(formula), 1 - (1 - p * (1 - (1 - p**2) ** 30)) ** 40)
+
+
+def multiplied_out(rng, fans, is_or, fresh):
+    """A read-once formula's clauses, and its probability with every variable at 1 / 3."""
+    if not fans:
+        return [[next(fresh)]], Fraction(1, 3)
+    parts, chances = zip(
+        *(multiplied_out(rng, fans[1:], not is_or, fresh) for _ in range(rng.randint(2, fans[0]))),
+        strict=True,
+    )
+    if is_or:
+        return [clause for part in parts for clause in part], 1 - math.prod(1 - p for p in chances)
+    return [list(itertools.chain(*some)) for some in itertools.product(*parts)], math.prod(chances)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_search_alone_factors_a_read_once_formula(seed):
+    rng, fresh = random.Random(seed), itertools.count(1)
+    clauses, truth = multiplied_out(rng, [3, 4, 2, 4], False, fresh)
+    rng.shuffle(clauses)
+    variables = next(fresh) - 1
+    formula = Formula.from_clauses(clauses, weights=["1/3"] * variables)
+    result = dnfcount.exact(formula)
+    assert (result.method, result.fraction) == ("decomposition", truth)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_formula_that_is_nearly_a_product_is_not_taken_for_one(seed):
+    """It has a product's counts of clauses and of each literal, but some pairs are swapped."""
+    rng = random.Random(seed)
+    left = uniform_clauses(seed, 6, 9, 2)
+    right = [
+        [literal + 6 * (1 if literal > 0 else -1) for literal in clause]
+        for clause in uniform_clauses(seed + 99, 6, 8, 3)
+    ]
+    pairs = [[first, second] for first in left for second in right]
+    for _ in range(seed % 3):
+        one, other = rng.sample(pairs, 2)
+        one[1], other[1] = other[1], one[1]
+    case = Case(
+        12, [first + second for first, second in pairs], {1: Fraction(1, 3), 7: Fraction(1, 5)}
+    )
+    assert dnfcount.exact(case.formula()).fraction == tabulated(case)

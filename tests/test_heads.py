@@ -99,7 +99,7 @@ def test_heads_with_complement_evidence_and_extreme_weights(seed, monkeypatch):
         assert complement and truth < 0.01
 
 
-@pytest.mark.parametrize(("ratio", "verdict"), [(0.997, "yes"), (1.003, "no")])
+@pytest.mark.parametrize(("ratio", "verdict"), [(0.9993, "yes"), (1.0007, "no")])
 def test_a_head_helps_to_decide_a_close_threshold(ratio, verdict, monkeypatch):
     eager_heads(monkeypatch)
     formula, truth = overlapping()
@@ -150,20 +150,20 @@ def truncated_list():
 
 def test_a_head_spares_most_samples_and_is_the_same_on_any_threads(monkeypatch):
     formula = truncated_list()
-    alone = dnfcount.estimate(formula, eps=0.002, seed=1, jobs=1)
-    plain = dnfcount.estimate(formula, eps=0.002, seed=1, method="karp-luby")
+    alone = dnfcount.estimate(formula, eps=0.0005, seed=1, jobs=1)
+    plain = dnfcount.estimate(formula, eps=0.0005, seed=1, method="karp-luby")
     assert alone.head_share > Decimal("0.5") and 2 * alone.samples < plain.samples
     assert max(alone.lower, plain.lower) < min(alone.upper, plain.upper)
     for jobs, task in ((2, costs.THREAD_TASK), (3, 1)):
         monkeypatch.setattr(costs, "THREAD_TASK", task)
-        shared = dnfcount.estimate(formula, eps=0.002, seed=1, jobs=jobs)
+        shared = dnfcount.estimate(formula, eps=0.0005, seed=1, jobs=jobs)
         assert shared.updated(seconds=0) == alone.updated(seconds=0)
 
 
 def test_a_cluster_gives_the_local_answer_with_a_head(launch, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.setattr(costs, "CLUSTER_TASK", 1)
     (path := tmp_path / "list.dnf").write_bytes(b"".join(dimacs_text(truncated_list())))
-    cluster, arguments = launch(1), ["estimate", path, "-e", 0.002, "-s", 1]
+    cluster, arguments = launch(1), ["estimate", path, "-e", 0.0005, "-s", 1]
     assert "counted exactly" in call(*arguments, "--format", "report").stdout
     remote, local = (call(*arguments, "--format", "json", *more) for more in (on(cluster), []))
     assert rows(remote.stdout) == rows(local.stdout) and all(executed(cluster))

@@ -354,7 +354,7 @@ def test_measures_survive_a_tiny_probability():
 
 
 def test_a_hopeless_eps_is_refused():
-    with pytest.raises(dnfcount.UnfinishedError, match="out of reach"):
+    with pytest.raises(dnfcount.UnfinishedError, match="use a larger"):
         dnfcount.importance(Formula.from_clauses([[1], [2]]), method="naive", eps=1e-9)
 
 

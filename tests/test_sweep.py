@@ -88,7 +88,7 @@ def cut_sets(seed, signs):
 
 @pytest.mark.parametrize("signs", [[1], [1, 1, 1, 1, -1]], ids=["unate", "negations"])
 def test_a_head_and_a_tail_agree_with_the_whole_circuit(signs, uncompiled, monkeypatch):
-    monkeypatch.setattr(costs, "SWEEP_HEAD_SHARE", 0.02)
+    monkeypatch.setattr(costs, "SWEEP_HEAD_SHARE", 0.05)
     formula, options = cut_sets(1, signs), {"draws": 150, "seed": 1, "eps": 0.003}
     whole = dnfcount.sweep(formula, exact=True, **options)
     split, again = (dnfcount.sweep(formula, jobs=jobs, **options) for jobs in (1, 2))

@@ -1,12 +1,8 @@
 """Finds the probability asked for, exactly or by sampling, as far as the limits allow."""
 
-from contextlib import closing
-from decimal import Decimal
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
-from dnfcount.engine.auto import choose_sampler, goal_of
 from dnfcount.engine.exact_count import ExactCount
-from dnfcount.engine.improver import Improver
 from dnfcount.engine.outcome import (
     ASKED,
     CHEAP,
@@ -18,23 +14,19 @@ from dnfcount.engine.outcome import (
 )
 from dnfcount.errors import UnfinishedError
 from dnfcount.model import costs
-from dnfcount.model.control import Control, Progress
+from dnfcount.model.control import Control
 from dnfcount.model.magnitudes import ONE, ZERO, Interval
 from dnfcount.model.options import Method, Options, Rule
 from dnfcount.model.precise import Precise
 from dnfcount.preparing.core import Core, extract_core
 from dnfcount.preparing.problem import Problem, simplify
 from dnfcount.preparing.weighing import Weighed
-from dnfcount.sampling.adaptive import adaptive
-from dnfcount.sampling.goal import RunningEstimate
-from dnfcount.sampling.sampler import Sampler
+
+if TYPE_CHECKING:
+    from dnfcount.engine.estimation import Enough, Estimation
 
 
-class Enough(NamedTuple):
-    """A larger eps to settle for, once so much work is spent or no larger head is in sight."""
-
-    eps: float
-    work: float
+_FINE_EPS = 0.002
 
 
 class Count:
@@ -44,10 +36,10 @@ class Count:
     """
 
     def __init__(
-        self, weighed: Weighed, options: Options, control: Control, enough: Enough | None = None
+        self, weighed: Weighed, options: Options, control: Control, enough: "Enough | None" = None
     ) -> None:
         self._enough = enough
-        self.sampler: Sampler | None = None  # the latest
+        self.estimation: Estimation | None = None
         self._weighed, self._options, self._control = weighed, options, control
         self._known: Estimated | None = None
         self._core: Core | None = None
@@ -60,6 +52,8 @@ class Count:
         try:
             return self._finish()
         except UnfinishedError as stop:
+            if self.estimation:
+                return Stopped(stop, self.estimation.known)
             core = self._core or self._exact.core
             bounds = self._problem(core).free if core and not self._known else Interval(ZERO, ONE)
             return Stopped(stop, self._known or Estimated(self._options.method, ASKED, bounds))
@@ -81,7 +75,8 @@ class Count:
         )
         if options.method is Method.AUTO and exact.run(first):
             return self._answer(exact.method, CHEAP, exact.value())
-        omits = options.rule is Rule.ADAPTIVE and not options.complement
+        # At a fine eps the ZDD matters more, and leaving clauses out makes it larger.
+        omits = options.rule is Rule.ADAPTIVE and not options.complement and options.eps > _FINE_EPS
         self._core = extract_core(self._weighed, self._control, options.eps / 100 if omits else 0)
         if self._core.constant is None:
             return self._sample(self._problem(self._core))
@@ -105,84 +100,11 @@ class Count:
         return self._answer(exact.method, FIRST_TO_FINISH, exact.value())
 
     def _sample(self, problem: Problem) -> Exact | Estimated:
-        options, control, exact = self._options, self._control, self._exact
-        goal = goal_of(problem.distribution, options)
-        wanted = Decimal(self._enough.eps) if self._enough else goal.eps
-        if 4 * problem.margin * (problem.free.upper if goal.absolute else 1) > wanted:
-            return self._last_resort(f"eps {options.eps:g} is finer than sampling can resolve")
-        sampler, reason = choose_sampler(problem, goal, options, control)
-        self._known = Estimated(sampler.name, reason, problem.free)
-        if options.rule is Rule.ADAPTIVE:
-            states = adaptive(sampler, goal, options.seed_used, control)
-        else:
-            from dnfcount.sampling.fixed import fixed
+        from dnfcount.engine.estimation import Estimation
 
-            states = fixed(options.rule, sampler, goal, options.seed_used, control)
-        improver, successor = Improver(sampler, options, control), None
-        open_ended = options.complement and options.timeout is None
-        limit = costs.HOPELESS_FOR_COMPLEMENT if open_ended else costs.HOPELESS
-        with closing(states):
-            while True:
-                state = states.send(successor)
-                sampler = self.sampler = improver.sampler
-                self._known = _estimated(sampler, reason, state)
-                total = state.earlier.samples + float(
-                    max(state.expected, Decimal(state.tally.samples))
-                )
-                control.show(
-                    Progress("sampling", state.samples, total, state.estimate, state.bounds)
-                )
-                hopeless = state.work_for(state.fewest) > limit
-                # Free bounds that happen to be tight must not pass for the work of a named method.
-                if state.finished and not (hopeless and options.method is Method.NAIVE):
-                    close = goal.within_eps(state.estimate, state.bounds)
-                    early = goal.decided(state.bounds) and not close
-                    return self._known._replace(estimate=None) if early else self._known
-                spent = state.earlier.work + state.tally.work + improver.work
-                if self._enough and (spent > self._enough.work or not improver.hopeful):
-                    coarse = goal._replace(eps=Decimal(self._enough.eps))
-                    if coarse.within_eps(state.estimate, state.bounds):
-                        return self._known
-                    hopeless = state.work_for(state.fewest * (goal.eps / coarse.eps) ** 2) > limit
-                control.check()
-                successor = improver.successor(state)
-                # While heads may still grow, the forecast can fall by orders of magnitude.
-                if hopeless and not successor and not (improver.hopeful and spent < costs.HOPEFUL):
-                    return self._last_resort(_hopeless(sampler, state, options))
-                budget = min(
-                    costs.EXACT_SHARE * state.work_left, spent, costs.LONGEST_EXACT_ATTEMPT
-                )
-                racing = options.method is Method.AUTO and not (successor or self._enough)
-                if racing and exact.run(budget):
-                    reason = "an exact count was cheaper than sampling this finely"
-                    return self._answer(exact.method, reason, exact.value())
-
-    def _last_resort(self, refusal: str) -> Exact:
         exact = self._exact
-        if not (self._options.method is Method.AUTO and exact.run(costs.LONGEST_EXACT_ATTEMPT)):
-            raise UnfinishedError(refusal)
-        return self._answer(exact.method, "sampling was out of reach", exact.value())
-
-
-def _estimated(sampler: Sampler, reason: str, state: RunningEstimate) -> Estimated:
-    known = Estimated(sampler.name, reason, state.bounds, state.estimate, state.samples)
-    if not sampler.head:
-        return known
-    reason = "on the clauses that were not counted exactly"
-    counted = sampler.problem.factor * Decimal(sampler.head.holds)
-    whole = 1 - state.estimate if sampler.problem.complement else state.estimate
-    share = counted / max(whole, counted)
-    return known._replace(reason=reason, head_clauses=len(sampler.head.chosen), head_share=share)
-
-
-def _hopeless(sampler: Sampler, state: RunningEstimate, options: Options) -> str:
-    if options.complement:
-        remedy = "an exact count of the complement, or an absolute eps"
-    elif options.method is Method.NAIVE and sampler.problem.weight < Decimal("0.01"):
-        remedy = "the method karp-luby"
-    elif options.rule is not Rule.ADAPTIVE:
-        remedy = "the adaptive rule"
-    else:
-        remedy = "a larger eps, the method auto, or an exact count"
-    size = "boundlessly many" if state.fewest.is_infinite() else f"{state.fewest:.1e} or more"
-    return f"{sampler.name} with the {options.rule} rule would need {size} samples: use {remedy}"
+        self.estimation = Estimation(problem, exact, self._options, self._control, self._enough)
+        ending = self.estimation.run()
+        return (
+            self._answer(exact.method, ending, exact.value()) if isinstance(ending, str) else ending
+        )

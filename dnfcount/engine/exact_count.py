@@ -5,6 +5,7 @@ import math
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from dnfcount.model import costs
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.magnitudes import ONE, ZERO, Interval, fraction, logarithm, rounded
-from dnfcount.model.nodes import NodeTable
 from dnfcount.model.options import Options
 from dnfcount.model.precise import FRACTION_BITS, Precise
 from dnfcount.preparing.core import Core, extract_core
@@ -21,9 +21,10 @@ from dnfcount.preparing.problem import simplify
 from dnfcount.preparing.weighing import Weighed
 from dnfcount.solving.arithmetic import Arithmetic
 from dnfcount.solving.circuit import Circuit
-from dnfcount.solving.evaluation import ROUNDINGS_PER_VARIABLE, decimal_values, exact_value
-from dnfcount.solving.portfolio import CELL_BYTES, Portfolio
-from dnfcount.solving.technique import Technique
+from dnfcount.solving.technique import CELL_BYTES, Technique
+
+if TYPE_CHECKING:  # a large estimate never compiles, and so need not import the kernels that do
+    from dnfcount.solving.portfolio import Portfolio
 
 _PROCESS_BYTES = 40_000_000
 _SURE_BITS = 50  # of a fixed-point result, which makes 12 digits with some to spare
@@ -92,6 +93,8 @@ class ExactCount:
         variables = np.concatenate([self.core.variables, np.abs(common)])
         if self.portfolio:
             return self.portfolio.circuit(guard), variables
+        from dnfcount.model.nodes import NodeTable
+
         nodes = NodeTable()
         return Circuit(
             nodes.reachable(nodes.guarded(guard, int(bool(self.core.constant)))), []
@@ -99,6 +102,8 @@ class ExactCount:
 
     def value(self) -> Precise:
         """The formula's probability, once it is done."""
+        from dnfcount.solving.evaluation import exact_value
+
         circuit, variables = self.circuit()
         distribution, used = self.weighed.distribution, circuit.variables()
         rounds = bool(self._error and circuit.constants)
@@ -124,6 +129,8 @@ class ExactCount:
         self, circuit: Circuit, variables: Ints, control: Control, common: bool = True
     ) -> Precise:
         """With `common`, the last variables are those of the common literals."""
+        from dnfcount.solving.evaluation import ROUNDINGS_PER_VARIABLE, decimal_values
+
         with decimal.localcontext(prec=_PRECISION):
             weights = self.weighed.distribution.decimals(variables, control)
             holds, fails = decimal_values(circuit, weights, control)
@@ -141,7 +148,9 @@ class ExactCount:
         )
         return Precise(*sides)
 
-    def _portfolio(self, core: Core, memory: int) -> Portfolio:
+    def _portfolio(self, core: Core, memory: int) -> "Portfolio":
+        from dnfcount.solving.portfolio import Portfolio
+
         arithmetic = self._arithmetic(core)
         self._error = arithmetic.error
         node_work = costs.DECIMAL_NODE

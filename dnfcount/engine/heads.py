@@ -35,7 +35,7 @@ class Heads:
         self, clauses: Clauses, numbers: Ints, odds: Floats, megabytes: int, control: Control
     ) -> None:
         self.head: Head | None = None
-        self.work = self.last_work = 0.0
+        self.work = self.last_work = self.attempt_work = 0.0  # in all, on the head, on the proposal
         self._clauses, self._numbers, self._odds = clauses, numbers, odds
         self._memory, self._control = megabytes * 10**6, control.watched_by(None)
         self._chosen: Ints = np.empty(0, np.int32)
@@ -54,10 +54,6 @@ class Heads:
     def proposed(self) -> bool:
         return self._attempt is not None
 
-    @property
-    def attempt_work(self) -> float:
-        return self._attempt[1].work if self._attempt else 0.0
-
     def propose(self, added: Ints) -> None:
         chosen = np.concatenate([self._chosen, added])
         portfolio = Portfolio(
@@ -70,7 +66,7 @@ class Heads:
             budgeted=True,
             favourite=self._winner,
         )
-        self._attempt = chosen, portfolio
+        self._attempt, self.attempt_work = (chosen, portfolio), 0.0
 
     def compile(self, budget: float, patience: float) -> bool:
         """Work up to `budget` on the proposal, and return whether it has become the head.
@@ -81,7 +77,7 @@ class Heads:
         chosen, portfolio = self._attempt
         limit, before = max(patience, costs.HEAD_BLOW_UP * self.last_work), portfolio.work
         done = portfolio.run(min(budget, limit))
-        self.work += portfolio.work - before
+        self.work, self.attempt_work = self.work + portfolio.work - before, portfolio.work
         if done:
             self._chosen, self.last_work = chosen, portfolio.work
             self._winner = portfolio.winner or self._winner

@@ -11,10 +11,15 @@ from dnfcount.model.distribution import Distribution
 from dnfcount.model.magnitudes import ONE, Interval, logarithm, outward, product, rounded
 from dnfcount.model.number import Number
 from dnfcount.model.options import Options
-from dnfcount.model.precise import EXACT_DIGITS, FRACTION_BITS, Precise, bounds_of, sure_digits
+from dnfcount.model.precise import (
+    EXACT_DIGITS,
+    FRACTION_BITS,
+    Precise,
+    bounds_of,
+    printed_digits,
+    sure_digits,
+)
 from dnfcount.model.result import Result
-from dnfcount.preparing.weighing import weigh
-from dnfcount.sampling.goal import printed_digits
 
 _BYTES_PER_BIT = 0.3  # of a count and a copy of it
 
@@ -172,6 +177,8 @@ def _satisfiable(result: Result, distribution: Distribution) -> bool | None:
     """A count of 0 may only mean that the solutions have weight 0."""
     if result.lower or not result.exact:
         return True if result.lower else None
+    from dnfcount.preparing.weighing import weigh
+
     if not result.weighted or not len(weigh(distribution, Control()).certain()):
         return False
     return None if result.complement else bool(len(weigh(distribution, Control(), -1).order))

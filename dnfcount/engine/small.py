@@ -5,32 +5,28 @@ A query has many answers of a few clauses each. They share one search, and so it
 
 from array import array
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from dnfcount.engine.outcome import CHEAP, FIRST_TO_FINISH, Exact
-from dnfcount.model import costs
 from dnfcount.model.control import Control
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula
 from dnfcount.model.magnitudes import fraction
-from dnfcount.model.nodes import NodeTable
 from dnfcount.model.options import Method, Options
 from dnfcount.model.precise import Precise
-from dnfcount.solving.arithmetic import Arithmetic
-from dnfcount.solving.circuit import Circuit
-from dnfcount.solving.evaluation import exact_value
-from dnfcount.solving.search import Search
-from dnfcount.solving.technique import Technique
+
+if TYPE_CHECKING:
+    from dnfcount.solving.small import SmallCompiler
 
 _MOST_LITERALS = 100
 _MOST_BITS = 4000  # of all the weights' denominators
-_MOST_NODES = 5000  # kept from formula to formula
 
 
 class SmallCounter:
     """For one thread at a time."""
 
     def __init__(self) -> None:
-        self._nodes: NodeTable | None = None
+        self._compiler: SmallCompiler | None = None
 
     def count(self, distribution: Distribution, options: Options, control: Control) -> Exact | None:
         """None unless the formula is small and plain, and settled at once."""
@@ -48,21 +44,16 @@ class SmallCounter:
         )
         if sum([whole.bit_length() for _, whole in chances]) > _MOST_BITS:
             return None
-        if self._nodes is None or self._nodes.size > _MOST_NODES:
-            self._nodes, size = NodeTable(), _MOST_LITERALS
-            self._search = Search(size, size, size, Arithmetic.of_nodes(size), self._nodes, [])
-        easy: list[int] = []
-        hard: list[object] = []
-        self._search.load(packed)
-        if self._search.count_easy(int(costs.FIRST_EXACT_ATTEMPT), easy, hard) or hard:
-            self._nodes = None
+        if self._compiler is None:
+            from dnfcount.solving.small import SmallCompiler
+
+            self._compiler = SmallCompiler(_MOST_LITERALS)
+        if (pair := self._compiler.probability(packed, chances, control)) is None:
             return None
-        circuit = Circuit(
-            self._nodes.reachable(easy[0] if len(easy) == 1 else self._nodes.any_of(easy)), []
+        value, reason = Precise.of(fraction(*pair)), FIRST_TO_FINISH if options.exact else CHEAP
+        return Exact(
+            self._compiler.method, reason, value.complement() if options.complement else value
         )
-        value = Precise.of(fraction(*exact_value(circuit, dict(enumerate(chances)), control)))
-        reason = FIRST_TO_FINISH if options.exact else CHEAP
-        return Exact(Technique.SEARCH, reason, value.complement() if options.complement else value)
 
 
 def _pack(formula: Formula) -> "tuple[array[int], list[int]] | None":

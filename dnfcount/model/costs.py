@@ -34,6 +34,8 @@ COUNTED_CELL = 4
 CONDITIONED_CELL = 3
 COMPARED_CLAUSE = 3
 SPLIT_CELL = 8
+FACTORED_CELL = 8
+PLANNED_CELL = 200  # a first guess at finding an elimination order
 TRUTH_TABLE = 1000
 LEAF = 3000
 
@@ -58,6 +60,8 @@ WEIGHT_FRACTION = 3000
 TURN = 2_000_000
 SEARCH_HEAD_START = 300_000
 SEARCH_HEAD_START_PER_CELL = 200
+LONGEST_HEAD_START = 300e6
+TURNS_START = 1_000_000
 LEAF_WORK = 100_000  # the search counts a part in tables if that is no more, or little beside
 LEAF_WORK_PER_PLAN = 6  # the work of planning it,
 LARGEST_LEAF = 20_000_000  # but never past this
@@ -74,13 +78,18 @@ BOUNDS_PATIENCE = 50e6  # with one head, at first
 BOUNDED_LITERAL = 50
 
 # What `auto` spends on an exact count.
-FIRST_EXACT_ATTEMPT = 6e6
+FIRST_EXACT_ATTEMPT = 4.5e6
 FIRST_EXACT_ATTEMPT_FOR_COMPLEMENT = 400e6
 LONGEST_EXACT_ATTEMPT = 10e9
 EXACT_SHARE = 0.08  # of the sampling work, which has every core where the exact attempt has one
+SMALL_ZDD = 8000  # nodes
+EXACT_SHARE_IF_SMALL_ZDD = 0.5
+EXACT_IF_SMALL_ZDD = 1e9
+QUICK_HEADS = 15e6
 EXACT_MEGABYTES = 400
 
 # Scanning a ZDD, and growing a head. Shares are of the sampling work that is forecast to be left.
+IMPROVABLE = 20e6  # the least sampling that is worth a look
 ZDD_SHARE = 1 / 25
 ZDD_SHARE_IF_UNEVEN = 1 / 3  # where a few clauses have most of the weight, as in real lists
 HEAD_SHARE = 0.3  # of the work that the larger head is forecast to save

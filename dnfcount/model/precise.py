@@ -1,5 +1,6 @@
-"""A probability that was worked out and not sampled."""
+"""A probability that was worked out and not sampled, and how many digits an answer shows."""
 
+import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -39,3 +40,8 @@ def sure_digits(value: Fraction | Interval) -> Decimal | None:
         if (near := rounded(value.upper, digits)) == rounded(value.lower, digits):
             return near
     return None
+
+
+def printed_digits(eps: float) -> int:
+    """Enough that rounding moves an answer by under eps / 1000 of itself."""
+    return min(math.ceil(-math.log10(eps)) + 4, 17)  # no sampler reaches the cap's eps

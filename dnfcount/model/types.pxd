@@ -40,3 +40,9 @@ cdef extern from * nogil:
     int bit_count "__builtin_popcountll" (unsigned long long word)
     int lowest_bit "__builtin_ctzll" (unsigned long long word)
     void prefetch "__builtin_prefetch" (const void* address)
+
+
+# A hash of a code, such that sums of them tell sets of codes apart.
+cdef inline uint64_t spread(uint64_t code) noexcept nogil:
+    code = (code + 1) * 0x9E3779B97F4A7C15ULL
+    return (code ^ code >> 32) * 0xBF58476D1CE4E5B9ULL

@@ -81,8 +81,13 @@ class _Rule:
         estimate, bounds = self._bounds.clip(estimate), self._bounds
         self._estimate = estimate
         finished = goal.within_eps(estimate, bounds) or goal.decided(bounds)
-        needed = self._samples_needed(estimate)
-        fewest = min(needed, self._samples_needed(bounds.upper))
+        deviation = seen.deviation(seen.mean)
+        needed = self._samples_needed(estimate, deviation + 0.5, estimate)
+        hoped = min(bounds.upper, 2 * estimate) if estimate and seen.total else bounds.upper
+        far = estimate + (bounds.upper - bounds.lower).copy_sign(estimate - (goal.above or 0)) / 8
+        fewest = min(
+            needed, self._samples_needed(hoped, max(0, deviation - 2 * deviation**0.5), far)
+        )
         return RunningEstimate(
             estimate, bounds, seen, batch, self.earlier, needed, fewest, finished
         )
@@ -93,7 +98,8 @@ class _Rule:
         centre = seen.mean
         if not self.changes:  # never 0, so that a bet is placed even before the first hit
             centre = sampler.mean(self._estimate or sampler.value(1 / seen.samples))
-        half_width = min(1.0, float(self._half_width(self._estimate or sampler.value(centre))))
+        likely = self._estimate or sampler.value(centre)
+        half_width = min(1.0, float(self._half_width(likely, likely)))
         variance = (seen.deviation(centre) + 1) / seen.samples
         self._sequences.add(
             best_bet(half_width * self._widenings, variance),
@@ -113,22 +119,22 @@ class _Rule:
         """All bounds hold at once, so each may be cut down to those before it."""
         self._bounds = Interval(*map(self._bounds.clip, self.sampler.widened(lower, upper)))
 
-    def _half_width(self, truth: Decimal) -> Decimal:
+    def _half_width(self, truth: Decimal, compared: Decimal) -> Decimal:
         """How narrow the bounds on the mean score must get."""
         wanted = self._goal.tolerance(truth)
         if self._goal.above is not None:
-            wanted = max(wanted, abs(truth - self._goal.above))
+            wanted = max(wanted, abs(compared - self._goal.above))
         return wanted / self.sampler.range
 
-    def _samples_needed(self, truth: Decimal) -> Decimal:
-        """By this sampler alone."""
+    def _samples_needed(self, truth: Decimal, deviation: float, compared: Decimal) -> Decimal:
+        """By this sampler alone, if the scores so far deviate by so much.
+
+        `compared` stands for the truth beside a threshold.
+        """
         sampler, seen = self.sampler, self._seen
-        truth = truth or sampler.range / seen.samples
-        mean = min(max(ZERO, truth - sampler.value(0)) / sampler.range, ONE)
-        variance = mean * (1 - mean)  # the most that it can be
-        if sampler.head:
-            variance = Decimal((seen.deviation(seen.mean) + 0.5) / seen.samples)
-        elif not sampler.zero_or_one and seen.total:
-            variance = min(variance, Decimal(seen.deviation(seen.mean) / seen.samples))
-        half_width = self._half_width(truth)
+        truth, variance = truth or sampler.range / seen.samples, Decimal(deviation / seen.samples)
+        if not (seen.total or sampler.head):  # the free bounds know better than no hit at all
+            mean = min(max(ZERO, truth - sampler.value(0)) / sampler.range, ONE)
+            variance = mean * (1 - mean)
+        half_width = self._half_width(truth, compared)
         return Decimal(self._goal.log_two_over_delta) * (2 * variance + half_width) / half_width**2

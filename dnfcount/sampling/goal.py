@@ -8,11 +8,6 @@ from dnfcount.model.magnitudes import Interval
 from dnfcount.sampling.batches import Tally
 
 
-def printed_digits(eps: float) -> int:
-    """Enough that rounding moves an answer by under eps / 1000 of itself."""
-    return min(math.ceil(-math.log10(eps)) + 4, 17)  # no sampler reaches the cap's eps
-
-
 class Goal(NamedTuple):
     eps: Decimal  # what is left of the user's eps once rounding has had its share
     log_risk: float  # ln(1 / delta)
@@ -64,5 +59,5 @@ class RunningEstimate(NamedTuple):
 
     @property
     def work_left(self) -> float:
-        """The steps still to go, forecast."""
-        return float(self.work_for(max(Decimal(0), self.expected - self.tally.samples)))
+        """The steps still to go, if things turn out well."""
+        return float(self.work_for(max(Decimal(0), self.fewest - self.tally.samples)))

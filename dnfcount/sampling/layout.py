@@ -23,9 +23,9 @@ class Zdd(NamedTuple):
     rows: Ints
     paths: Ints
 
-    def scanner(self, variables: int, halt: Ints) -> Any:
+    def scanner(self, variables: int, halt: Ints, both_ends: bool = False) -> Any:
         scan = fastest_build("dnfcount.sampling.zdd_scan")
-        return scan.ZddScanner(self.rows.ravel(), self.paths, variables, halt)
+        return scan.ZddScanner(self.rows.ravel(), self.paths, variables, both_ends, halt)
 
 
 class Layout(NamedTuple):
@@ -63,7 +63,7 @@ class Layout(NamedTuple):
 
     def scanner(self, halt: Ints, count_bits: int = 0, traced: bool = False) -> Any:
         if self.zdd:
-            return self.zdd.scanner(self.clauses.variables, halt)
+            return self.zdd.scanner(self.clauses.variables, halt, count_bits > 0)
         scan = fastest_build("dnfcount.sampling.list_scan")
         return scan.ListScanner(self.clauses, self.stages, self.depth, count_bits, traced, halt)
 

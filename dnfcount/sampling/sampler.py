@@ -32,8 +32,8 @@ class Head(NamedTuple):
 class Sampler:
     """Draws scores in [0, 1]. The probability asked for is `base + offset + range * mean score`.
 
-    Karp-Luby takes r near 1 / `eps`, or the textbook's 1 without it. With `traced`, each batch
-    notes clauses that scored.
+    Karp-Luby takes r near 1 / `eps` (2 on a ZDD), or the textbook's 1 without it. With `traced`,
+    each batch notes clauses that scored.
     """
 
     def __init__(
@@ -48,8 +48,8 @@ class Sampler:
         self.name, self.problem, self.layout, self.head = name, problem, layout, head
         count_bits, cumulative, scale = 0, None, ONE
         if name is Method.KARP_LUBY:
-            if eps is not None and not layout.zdd:
-                count_bits = min(10, max(4, math.ceil(-math.log2(eps))))
+            if eps is not None:
+                count_bits = 1 if layout.zdd else min(10, max(4, math.ceil(-math.log2(eps))))
             cumulative, scale = _tail_weights(problem, layout, head)
         self.zero_or_one = count_bits == 0
         self.range, self.offset = problem.factor * scale, ZERO

@@ -2,7 +2,7 @@
 
 A pass up finds the lanes in which some path below each node holds. A pass down then follows only
 the lanes that are still of interest. Clauses are in the order of their paths, a take before its
-skip, and r is 1.
+skip, and r is 1. With `both_ends` r is 2, and the first and the last count as the first two.
 """
 
 from typing import Any
@@ -28,6 +28,7 @@ from cython.cimports.dnfcount.sampling.lanes import (
     Scanner,
     aligned,
     copy_row,
+    first_lanes,
     lane_of,
     occupied,
 )
@@ -49,6 +50,7 @@ class ZddScanner(Scanner):  # type: ignore[misc]
     nodes: IntsIn
     paths: IntsIn
     root: i64
+    both_ends: cython.bint
     storage: Words
     values: Row  # by node
     reaching: Row  # by node: the lanes that the pass down has brought there
@@ -57,7 +59,8 @@ class ZddScanner(Scanner):  # type: ignore[misc]
     path_counts: Ints
     forks: Ints
 
-    def __init__(self, nodes: Any, paths: Any, variables: int, halt: Any) -> None:
+    def __init__(self, nodes: Any, paths: Any, variables: int, both_ends: bool, halt: Any) -> None:
+        self.both_ends = both_ends
         self.nodes, self.paths, self.halt, self.root = nodes, paths, halt, len(nodes) // 3 - 1
         size: i64 = self.root + 1
         self.storage = np.zeros(8 * (2 * size + variables + 1), np.uint64)
@@ -102,14 +105,18 @@ class ZddScanner(Scanner):  # type: ignore[misc]
     @cython.nogil
     @cython.exceptval(check=False)
     def keep_among_first(self, block: Block, lanes: Row, counts: IntPointer) -> cython.void:
-        """Each lane follows its drawn clause's path, and is lost where an earlier path holds."""
+        """Each lane follows its drawn clause's path, and sees whether others hold beside it."""
         taking = cython.declare(u64[8])
         skipping = cython.declare(u64[8])
+        earlier = cython.declare(u64[8])
+        later = cython.declare(u64[8])
         node: i64
         word: i32
         self.keep_satisfied(block, lanes)
         self.mark_drawn(block, lanes)
         self.send(self.root, lanes)
+        first_lanes(earlier, 0)
+        first_lanes(later, 0 if self.both_ends else 512)
         for node in range(self.root, TRUE, -1):
             if not self.reached[node]:
                 continue
@@ -118,16 +125,21 @@ class ZddScanner(Scanner):  # type: ignore[misc]
             own: Row = self.drawn + 8 * cython.cast(i64, fields[0] >> 1)
             flip: u64 = -cython.cast(u64, fields[0] & 1)
             take: Row = self.values + 8 * cython.cast(i64, fields[1])
+            skip: Row = self.values + 8 * cython.cast(i64, fields[2])
             here: Row = self.reaching + 8 * node
             for word in range(8):
-                taking[word] = here[word] & (row[word] ^ flip) & own[word]
-                skipping[word] = here[word] & ~((row[word] ^ flip) & take[word])
+                alive: u64 = here[word] & ~(earlier[word] & later[word])
+                taking[word] = alive & (row[word] ^ flip) & own[word]
+                skipping[word] = alive ^ taking[word]
+                earlier[word] |= skipping[word] & (row[word] ^ flip) & take[word]
+                later[word] |= taking[word] & skip[word]
             self.pass_on(block, node, taking, skipping)
-        for word in range(8):
-            lanes[word] &= self.reaching[8 * TRUE + word] & -cython.cast(u64, self.reached[TRUE])
         self.reached[0] = self.reached[TRUE] = 0
+        for word in range(8):
+            lanes[word] &= ~(earlier[word] & later[word])
+            earlier[word] = (earlier[word] | later[word]) & -cython.cast(u64, self.both_ends)
         for node in range(512):
-            counts[node] = 1
+            counts[node] = 1 + lane_of(earlier, node)
 
     @cython.cfunc
     @cython.nogil

@@ -42,8 +42,8 @@ def _best_order(
     packed: Ints, variables: int, plan: Buckets, setting: Setting
 ) -> Generator[Step, None, Ints | None]:
     """Tries orders for as long as that costs little beside carrying out the best so far."""
-    graph, best, least, cells = MinFill(variables), None, math.inf, math.inf
-    last_work = costs.GRAPH_WORD * len(packed)
+    graph, best, least, cells = MinFill(variables, setting.control.check), None, math.inf, math.inf
+    last_work = costs.PLANNED_CELL * min(len(packed), 8 * variables)
     for seed in range(_MOST_TRIES):
         if graph.work > costs.ORDERING_SHARE * least or (best is None and seed == _TRIES_IN_VAIN):
             break

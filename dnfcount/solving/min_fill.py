@@ -5,6 +5,7 @@ neighbours each other's, and the edges that this adds are its *fill*. The variab
 fill goes next. The graph is a bit matrix, of which only the words in use are stored.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import cython
@@ -42,9 +43,13 @@ def bit_of(variable: i32) -> u64:
 @cython.final
 @cython.cclass
 class MinFill:
-    """Scratch space for packed formulas (see `splitting`) over up to so many variables."""
+    """Scratch space for packed formulas (see `splitting`) over up to so many variables.
 
-    def __init__(self, variables: int) -> None:
+    Long work calls `check`, which may raise to end it. The object is then of no more use.
+    """
+
+    def __init__(self, variables: int, check: Callable[[], None] | None) -> None:
+        self.check = check
         self.numbers, self.origins, self.sequence = np.zeros((3, variables), np.int32)
         self.first_slots, self.degrees = np.empty((2, variables), np.int32)
         self.touched, self.loads = np.empty(variables, np.uint8), np.empty(variables)
@@ -151,6 +156,8 @@ class MinFill:
             self.loads[variable] = 0
             self.rate(variable)
         for placed in range(self.count):
+            if placed & 1023 == 1023 and self.check is not None:
+                self.check()
             variable = self.pop()
             if variable < 0:
                 return INFINITY

@@ -19,9 +19,8 @@ from dnfcount.solving.arithmetic import Arithmetic
 from dnfcount.solving.circuit import Circuit, Pair
 from dnfcount.solving.search import Search
 from dnfcount.solving.splitting import pack, unpack
-from dnfcount.solving.technique import Attempt, Setting, Step, Technique
+from dnfcount.solving.technique import CELL_BYTES, Attempt, Setting, Step, Technique
 
-CELL_BYTES = 64  # all copies of a literal or clause
 _CONSTANT_BYTES = 200
 _ENUMERABLE_VARIABLES = 24
 _SPARSE, _DENSE = 100, 200  # cells for each variable
@@ -60,6 +59,7 @@ class Portfolio:
 
     def run(self, budget: float = math.inf) -> bool:
         """Go on while the work in all stays within `budget`. Returns whether it is done."""
+        self._budget = budget
         while self.work <= budget and not (self.done or self.gave_up):
             self._setting.control.check()
             try:
@@ -111,7 +111,9 @@ class Portfolio:
         search.load(pack(clauses))
         more, paid = True, 0.0
         while more:
-            more = search.count_easy(costs.TURN, easy, hard)
+            more = search.count_easy(
+                int(min(self._budget - self.work, costs.LONGEST_HEAD_START)), easy, hard
+            )
             work = search.work + setting.nodes.size * setting.node_work
             yield work - paid
             paid = work
@@ -122,6 +124,7 @@ class Portfolio:
             self._winners.add(Technique.SEARCH)
         self._hard = sorted(hard, key=len, reverse=True)
         while self._hard:
+            yield costs.TURNS_START + costs.COUNTED_CELL * len(self._hard[-1])
             node = yield from self._take_turns(self._hard[-1], search)
             if node is None:
                 return False
@@ -138,7 +141,8 @@ class Portfolio:
 
     def _search(self, packed: Ints, search: Search) -> Attempt:
         setting, work = self._setting, float(costs.COPIED_LITERAL // 4 * len(packed))
-        search.start(packed)
+        search.start(packed, setting.control.check)
+        work += costs.PLANNED_CELL * len(packed) * search.would_plan(packed)
         while self._has_room(search, setting.free // 3):
             yield Step(work)
             steps, nodes = search.work, setting.nodes.size

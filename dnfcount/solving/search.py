@@ -1,4 +1,4 @@
-"""Top-down search: common factors, Shannon expansion, components, and a cache.
+"""Top-down search: common factors, products, Shannon expansion, components, and a cache.
 
 This is DPLL with component caching (Bacchus, Dalmao and Pitassi, 2003), on a stack of its own so
 that it can pause. It branches on the variable that weighs most in a tree decomposition, or else on
@@ -6,6 +6,7 @@ the one in most short clauses. A part that has become narrow is a leaf, counted 
 `truth_table`. The steps themselves are in `splitting`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import cython
@@ -32,6 +33,7 @@ from cython.cimports.dnfcount.model.types import (
 )
 from cython.cimports.dnfcount.solving.buckets import Buckets
 from cython.cimports.dnfcount.solving.min_fill import MinFill
+from cython.cimports.dnfcount.solving.products import Products
 from cython.cimports.dnfcount.solving.splitting import CERTAIN, Splitter, Stack
 from cython.cimports.dnfcount.solving.tables import Tables
 from cython.cimports.dnfcount.solving.truth_table import TruthTable
@@ -49,10 +51,12 @@ LARGEST_LEAF = cython.declare(f64, costs.LARGEST_LEAF)
 HEAD_START = cython.declare(i64, costs.SEARCH_HEAD_START)
 HEAD_START_PER_CELL = cython.declare(i64, costs.SEARCH_HEAD_START_PER_CELL)
 SMALLEST_PLANNED = cython.declare(i64, 40)  # cells; a smaller part is quicker to branch on
+LARGEST_PLANNED_AT_FIRST = cython.declare(i64, 4000)  # a larger one is better left to elimination
 WIDEST_PLANNED = cython.declare(i64, 40)
 DENSEST_PLANNED = cython.declare(i64, 8)  # cells for each variable
 LARGEST_DENSE_TRIED = cython.declare(i64, 100_000)  # cells
 DENSE = cython.declare(i64, 100)  # cells for each variable
+TURN = cython.declare(i64, costs.TURN)
 UNKNOWN = cython.declare(i32, -1)
 JOIN = cython.declare(i32, -1)
 
@@ -134,7 +138,8 @@ class Search:
     It has room for formulas of so many variables, clauses and literals.
 
     `pending` holds parts to count, and JOINs that wait for them. A JOIN lies on its own formula, as
-    the guard's literals, their number, and the number of parts if they hold and if not.
+    the guard's literals, their number, and the number of parts if they fail and if they hold.
+    With no guard, those are the parts of two factors.
     """
 
     nodes: NodeTable
@@ -145,6 +150,8 @@ class Search:
     pending: Stack
     results: Stack
     min_fill: MinFill
+    products: Products
+    largest_planned: i64  # cells
     plan: Buckets
     tables: Tables
     truth_table: TruthTable
@@ -165,7 +172,8 @@ class Search:
         self.nodes, self.constants, self.cache = nodes, constants, Cache()
         self.splitter = Splitter(variables, clauses, literals)
         self.components, self.pending, self.results = Stack(), Stack(), Stack()
-        self.min_fill = MinFill(variables)
+        self.min_fill = MinFill(variables, None)
+        self.products = Products(variables, clauses)
         self.plan = Buckets(clauses, arithmetic)
         self.tables = Tables(self.plan, arithmetic, nodes)
         self.truth_table = TruthTable(arithmetic.bits)
@@ -192,19 +200,20 @@ class Search:
         self.splitter.components(cython.address(formula[0]), formula.shape[0], self.components)
 
     def count_easy(self, work: i64, easy: list[int], hard: list[Any]) -> bool:
-        """Give components a short try each, for about so much work. Returns whether any are left.
+        """Give components a short try each, of at most `work`. Returns whether any are left.
 
         The nodes of those that it settles go to `easy`, and the others to `hard`.
         """
-        until: i64 = self.spent() + work
+        until: i64 = self.spent() + TURN
+        self.largest_planned = LARGEST_PLANNED_AT_FIRST
         while self.components.size and self.spent() < until:
             size: i64 = self.components.pop()
             self.components.size -= size
             formula: IntPointerIn = self.components.cells + self.components.size
             node: i32 = UNKNOWN
-            if size <= LARGEST_DENSE_TRIED or size <= DENSE * self.variables_in(formula, size):
-                self.begin(formula, size)
-                node = self.run(self.spent() + HEAD_START + HEAD_START_PER_CELL * min(size, 10**6))
+            self.begin(formula, size)
+            if self.is_promising(formula, size):
+                node = self.run(self.spent() + HEAD_START + min(work, HEAD_START_PER_CELL * size))
             if node != UNKNOWN:
                 easy.append(node)
             else:
@@ -213,7 +222,12 @@ class Search:
                 hard.append(np.asarray(copy))
         return bool(self.components.size > 0)
 
-    def start(self, formula: IntsIn) -> None:
+    def would_plan(self, formula: IntsIn) -> bool:
+        return bool(self.is_plannable(cython.address(formula[0]), formula.shape[0]))
+
+    def start(self, formula: IntsIn, check: Callable[[], None]) -> None:
+        """Take up a hard component. Long steps call `check`."""
+        self.min_fill.check, self.largest_planned = check, formula.shape[0]
         self.begin(cython.address(formula[0]), formula.shape[0])
 
     def advance(self, work: i64) -> int | None:
@@ -225,7 +239,13 @@ class Search:
     @cython.inline
     @cython.exceptval(check=False)
     def spent(self) -> i64:
-        return self.own_work + self.splitter.work + self.min_fill.work + self.truth_table.work
+        return (
+            self.own_work
+            + self.splitter.work
+            + self.min_fill.work
+            + self.truth_table.work
+            + self.products.work
+        )
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -279,6 +299,8 @@ class Search:
         self.hub = self.splitter.choose(formula, size, pending)
         width: i64 = pending.cells + pending.size - guard
         branches: cython.bint = not width
+        if branches and self.splitter.may_be_product and self.products.factor(formula, size):
+            return self.push_factors()
         if branches:
             node: i32 = self.leaf(formula, size)
             if node != UNKNOWN:
@@ -295,6 +317,18 @@ class Search:
         return UNKNOWN
 
     @cython.cfunc
+    @cython.exceptval(check=False)
+    def push_factors(self) -> i32:
+        join: IntPointer = self.pending.cells + self.pending.size
+        first: Stack = self.products.first
+        second: Stack = self.products.second
+        self.pending.size += 4
+        join[0], join[3] = 0, JOIN
+        join[1] = self.splitter.components(first.cells, first.size, self.pending)
+        join[2] = self.splitter.components(second.cells, second.size, self.pending)
+        return UNKNOWN
+
+    @cython.cfunc
     @cython.exceptval(-2)
     def join(self) -> i32:
         self.pending.size -= 4
@@ -302,6 +336,8 @@ class Search:
         self.pending.size -= join[0]
         low: i32 = self.any_result(join[1])
         high: i32 = self.any_result(join[2])
+        if not join[0]:
+            return self.nodes.both(high, low)
         if join[0] == 1:
             return self.nodes.decision((join - 1)[0], high, low)
         return self.guarded(join - join[0], join[0], high)
@@ -333,7 +369,7 @@ class Search:
         """Count the part in tables if that is cheap. Otherwise a better `hub` may be left."""
         counted: Any = self.truth_table.count(formula, size)
         if counted is None:
-            if size < SMALLEST_PLANNED or size > DENSEST_PLANNED * self.variables_in(formula, size):
+            if not self.is_plannable(formula, size):
                 return UNKNOWN
             planning: i64 = self.min_fill.work
             self.min_fill.random = 0
@@ -353,6 +389,25 @@ class Search:
             self.own_work += LEAF + cython.cast(i64, self.plan.work)
             counted = self.tables.run()
         return self.node_of(counted)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def is_plannable(self, formula: IntPointerIn, size: i64) -> cython.bint:
+        if not SMALLEST_PLANNED <= size <= self.largest_planned:
+            return False
+        return size <= DENSEST_PLANNED * self.variables_in(formula, size)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def is_promising(self, formula: IntPointerIn, size: i64) -> cython.bint:
+        """A long list over few variables is not, unless it factors."""
+        if size <= LARGEST_DENSE_TRIED or size <= DENSE * self.variables_in(formula, size):
+            return True
+        self.results.reserve(formula[0])
+        self.splitter.choose(formula, size, self.results)
+        common: i64 = self.results.size
+        self.results.size = 0
+        return common or (self.splitter.may_be_product and self.products.factor(formula, size))
 
     def node_of(self, counted: Any) -> int:
         """A node for the result of `Tables`."""

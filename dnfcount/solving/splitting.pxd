@@ -18,6 +18,7 @@ cdef class Stack:
 @cython.final
 cdef class Splitter:
     cdef i64 work
+    cdef bint may_be_product  # as `choose` found
     # By code, or by variable for `parents` and `labels`. All are zero between calls.
     cdef Ints counts, watchers, parents, labels
     cdef Longs scores

@@ -18,6 +18,7 @@ from cython.cimports.dnfcount.model.types import (
     Row,
     i32,
     i64,
+    spread,
     u32,
     u64,
 )
@@ -39,6 +40,7 @@ MOST_COMPARISONS = cython.declare(i64, 1 << 22)
 WIDEST_SORTED = cython.declare(i64, 64)
 # What a clause of each width adds to its variables' scores (after Jeroslow and Wang, 1990).
 URGENCIES = cython.declare(LongsIn, (1 + 2.0**32 / 3.0 ** np.arange(32)).astype(np.int64))
+SMALLEST_FACTORED = cython.declare(i64, 200)  # cells
 UNIT_ROUNDS = cython.declare(i32, 8)
 
 
@@ -60,14 +62,6 @@ def shell_sort(keys: Row, count: i64) -> cython.void:
                 hole -= gap
             keys[hole] = key
         gap >>= 2
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def spread(code: u64) -> u64:
-    code = (code + 1) * cython.cast(u64, 0x9E3779B97F4A7C15)
-    return (code ^ code >> 32) * cython.cast(u64, 0xBF58476D1CE4E5B9)
 
 
 def pack(clauses: Clauses) -> Any:
@@ -184,6 +178,11 @@ class Splitter:
                 self.scores[formula[at] >> 1] += urgency
             start += formula[start] + 1
             clauses += 1
+        self.may_be_product: Any = False
+        for at in range(2, formula[0] + 1 if size >= SMALLEST_FACTORED else 0):
+            # Literals of different factors would meet in a whole number of clauses.
+            meetings: i64 = cython.cast(i64, self.counts[formula[1]]) * self.counts[formula[at]]
+            self.may_be_product |= meetings % clauses == 0
         start = 0
         while start < size:
             for at in range(start + 1, start + 1 + formula[start]):

@@ -2,12 +2,15 @@
 
 from collections.abc import Generator
 from enum import StrEnum
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from dnfcount.model.control import Control
-from dnfcount.model.nodes import NodeTable
 from dnfcount.solving.arithmetic import Arithmetic
 
+if TYPE_CHECKING:
+    from dnfcount.model.nodes import NodeTable
+
+CELL_BYTES = 64  # all copies of a literal or clause
 NODE_BYTES = 48  # in a table that has just grown, with its index
 
 
@@ -30,7 +33,7 @@ Attempt: TypeAlias = Generator[Step, None, int | None]
 
 class Setting(NamedTuple):
     arithmetic: Arithmetic
-    nodes: NodeTable  # the circuit being built
+    nodes: "NodeTable"  # the circuit being built
     memory: int  # bytes
     node_work: float  # to evaluate a node of the circuit later
     budgeted: bool  # whether the caller has something else to fall back on

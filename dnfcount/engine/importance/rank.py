@@ -4,7 +4,7 @@ import math
 from contextlib import closing
 from dataclasses import replace
 
-from dnfcount.engine.count import Count, Enough
+from dnfcount.engine.count import Count
 from dnfcount.engine.exact_count import ExactCount
 from dnfcount.engine.importance.exact_effects import exact_effects
 from dnfcount.engine.importance.ranking import Estimate, Ranking, UnfinishedRankingError
@@ -17,9 +17,8 @@ from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula
 from dnfcount.model.magnitudes import wide_arithmetic
 from dnfcount.model.options import Method, Options
-from dnfcount.model.precise import EXACT_DIGITS, bounds_of
+from dnfcount.model.precise import EXACT_DIGITS, bounds_of, printed_digits
 from dnfcount.preparing.weighing import Weighed, weigh
-from dnfcount.sampling.goal import printed_digits
 
 _DENSE_VARIABLES, _DENSE_OCCURRENCES = 2000, 20
 
@@ -86,6 +85,7 @@ def _sampled(
     control: Control,
 ) -> Ranking | None:
     """None if `exact` finishes first. Half of delta goes to the count, and half to the measures."""
+    from dnfcount.engine.estimation import Enough
     from dnfcount.engine.importance.sampled_effects import EffectSampler
 
     # The count goes on past what it needs for a while, since a larger head helps the measures.
@@ -108,7 +108,12 @@ def _sampled(
         # An alternative's terms may cancel, so each must be as fine as sampling can make it.
         structure = weigh(weighed.distribution, control, weighed.negligible_log, factored=False)
     sampler = EffectSampler(
-        structure, weighed.negligible_log, whole, count.sampler, options, control
+        structure,
+        weighed.negligible_log,
+        whole,
+        count.estimation.sampler if count.estimation else None,
+        options,
+        control,
     )
     result = result_of(weighed.distribution, asked, outcome, control)
 

@@ -22,9 +22,9 @@ from dnfcount.model.control import Control, Progress
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.magnitudes import ZERO
 from dnfcount.model.options import Options
+from dnfcount.model.precise import printed_digits
 from dnfcount.preparing.core import Core, extract_core
 from dnfcount.preparing.weighing import Weighed, weigh
-from dnfcount.sampling.goal import printed_digits
 from dnfcount.sampling.lanes import BLOCKS_PER_SAMPLER
 from dnfcount.sampling.layout import LANES, thresholds
 from dnfcount.sampling.pivot_batches import SharedRunner

@@ -175,9 +175,9 @@ class HeadAndTail:
         for at in wide[:_FORECASTS]:
             sampler = self.sampler(trial[at], Interval(Decimal(lowers[at]), Decimal(uppers[at])))
             weighing = self._weighing_work * (sampler.name is Method.KARP_LUBY)
-            works.append(
-                set_up + weighing + pilot(sampler, self.goal, seed, self._control).work_left
-            )
+            state = pilot(sampler, self.goal, seed, self._control)
+            left = state.work_for(max(Decimal(0), state.expected - state.samples))
+            works.append(set_up + weighing + float(left))
         return math.fsum(works) / max(1, len(works)) * len(wide) / len(trial)
 
     def _summing(self, tail: Ints) -> Ints:
