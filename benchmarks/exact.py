@@ -14,15 +14,16 @@ from benchmarks.measure import DNFCOUNT, Setup, figure, median, table, timed
 LIMIT = 20
 SLOW_FROM = 0.5
 WRITER = """
-import sys, numpy as np, dnfcount
+import sys, dnfcount
+from decimal import Decimal
 formula, lines = dnfcount.read(sys.argv[1]), []
 weights, negated, ends = formula.weights, (-formula.literals).tolist(), formula.offsets.tolist()
 print(f"c t {'wmc' if weights else 'mc'}\\np cnf {formula.variables} {formula.clauses}")
 with open(sys.argv[2], "w") as pairs:
     ratios = weights.ratios(list(range(1, formula.variables + 1))) if weights else []
     for variable, (true, whole) in enumerate(ratios, 1):
-        for literal, share in ((variable, true / whole), (-variable, 1 - true / whole)):
-            text = np.format_float_positional(share, trim="0")
+        for literal, part in ((variable, true), (-variable, whole - true)):
+            text = f"{Decimal(part) / whole:f}"
             print(f"c p weight {literal} {text} 0")
             print(literal, text, file=pairs)
 for start, end in zip(ends, ends[1:]):
@@ -78,9 +79,11 @@ def _best_peer(path: Path, ours: dict | None, peers: dict, folder: Path) -> tupl
     for name, command in peers.items():
         words = shlex.split(command.format(cnf=cnf, weights=pairs, weighted=int(weighted)))
         run = timed(*words, limit=best)
-        found = re.findall(r"(?m)^(?:c s exact .*|s) (\d[\d.e+-]*)$", run.output or "")
+        found = re.findall(r"(?m)^(?:c s exact .*|s) (\d[\d.e+/-]*)$", run.output or "")
         if found and ours:
-            unsatisfied = Decimal(found[-1]) / (1 if weighted else Decimal(2) ** ours["variables"])
+            top, _, bottom = found[-1].partition("/")
+            unsatisfied = Decimal(top) / Decimal(bottom or 1)
+            unsatisfied /= 1 if weighted else Decimal(2) ** ours["variables"]
             if abs(1 - unsatisfied - Decimal(ours["probability"])) > Decimal("1e-6"):
                 raise SystemExit(f"{path}: dnfcount and {name} disagree")
         if found:

@@ -10,7 +10,7 @@ def scaling(setup: Setup) -> str:
     )
 
     def threads():
-        for path, eps, delta in ((large, 0.01, 0.05), (k18, 0.001, 0.05), (stems, 0.01, 1e-12)):
+        for path, eps, delta in ((large, 0.01, 0.05), (k18, 0.005, 0.05), (stems, 0.01, 1e-4)):
             one, two = (
                 median(estimates(path, eps, "-j", jobs, delta=delta)).seconds for jobs in (1, 2)
             )

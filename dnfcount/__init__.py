@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from dnfcount.model.formula import Formula
     from dnfcount.model.result import Result
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Compiled",
     "DnfError",

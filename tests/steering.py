@@ -79,6 +79,7 @@ def never_exact(monkeypatch):
         EXACT_SHARE_IF_SMALL_ZDD=0,
         SMALL_ZDD=0,
         EXACT_IMPORTANCE=0,
+        EXACT_IMPORTANCE_SHARE_IF_FEW=0,
         EXACT_IMPORTANCE_IF_DENSE=0,
     )
 

@@ -241,6 +241,15 @@ def test_a_file_of_version_1_opens_whole_and_its_formulas_are_counted_again(stor
     assert (int(bingo["seed"]), cooling["count"]) == (1, "0.001719228051001")
 
 
+@pytest.mark.parametrize("ending", ["csv", "json"])
+def test_a_file_of_0_2_0_opens_whole_and_nothing_is_counted_again(ending, tmp_path):
+    stored = ROOT / "tests" / "stored" / f"0.2.0.{ending}"
+    results = shutil.copy(stored, tmp_path / stored.name)
+    formulas = ["samples/cooling.dnf", "samples/bingo.dnf", "samples/adder.pla"]
+    assert resume(results, *formulas, cwd=ROOT) == len(table(stored)) == 4
+    assert table(results) == table(stored)
+
+
 def test_a_row_of_version_1_that_a_new_count_contradicts_is_marked(results, tmp_path):
     shutil.copy(ROOT / "tests" / "stored" / f"0.1.0{results.suffix}", results)
     resume(results, write(tmp_path / "samples" / "cooling.dnf", [[1]]).relative_to(tmp_path))

@@ -26,6 +26,8 @@ from dnfcount.model.options import (
 )
 from dnfcount.model.read_options import ReadKeywords
 
+_ROWS_AFTER_A_STOP = 2000  # so that printing ends within a second
+
 
 @dnfcount.command()
 @flags.together(flags.paths, flags.options(EstimateKeywords), flags.destination, flags.batch)
@@ -188,6 +190,11 @@ def importance(
         except UnfinishedRankingError as stop:
             display.close()
             if stop.ranking is not None:
+                if (
+                    len(stop.ranking) > _ROWS_AFTER_A_STOP
+                    and output.default_style(style) != "report"
+                ):
+                    top = min(top or _ROWS_AFTER_A_STOP, _ROWS_AFTER_A_STOP)
                 pieces = formatted_ranking(stop.ranking, output.default_style(style), top)
                 output.emit_all(pieces)
             raise

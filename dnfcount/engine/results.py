@@ -92,33 +92,37 @@ def _with_exact(
     result: Result, distribution: Distribution, value: Precise, options: Options, control: Control
 ) -> Result:
     probability, opposite = sure_digits(value.holds), sure_digits(value.fails)
-    assert probability is not None
-    result = result.updated(
+    count: int | Number
+    lower: int | Number
+    upper: int | Number
+    if result.weighted:
+        weight = _weighted_count(distribution, value.holds, options, control)
+        near = probability if weight is value.holds else sure_digits(weight)
+        count, (lower, upper) = (
+            Number(0 if near is None else near),
+            map(Number, bounds_of(weight, EXACT_DIGITS)),
+        )
+        fraction = weight if _is_shown(weight, options) else None
+    else:
+        count = _whole_count(distribution, value.holds, options)
+        near, lower, upper, fraction = rounded(count, EXACT_DIGITS), count, count, None
+    assert probability is not None and near is not None
+    return result.updated(
         exact=True,
         probability=Number(probability),
         opposite=None if opposite is None else Number(opposite),
-    )
-    if not result.weighted:
-        count = _whole_count(distribution, value.holds, options)
-        log10 = logarithm(rounded(count, EXACT_DIGITS)) if count else None
-        return result.updated(count=count, lower=count, upper=count, log10=log10)
-    weight = _weighted_count(distribution, value.holds, options, control)
-    near, (lower, upper) = sure_digits(weight), bounds_of(weight, EXACT_DIGITS)
-    assert near is not None
-    fraction = None if isinstance(weight, Interval) else weight
-    if (
-        fraction
-        and not options.fraction
-        and max(fraction.as_integer_ratio()).bit_length() > FRACTION_BITS
-    ):
-        fraction = None
-    return result.updated(
-        count=Number(near),
-        lower=Number(lower),
-        upper=Number(upper),
+        count=count,
+        lower=lower,
+        upper=upper,
         log10=logarithm(near) if near else None,
         fraction=fraction,
     )
+
+
+def _is_shown(weight: Fraction | Interval, options: Options) -> bool:
+    if isinstance(weight, Interval):
+        return False
+    return options.fraction or max(weight.as_integer_ratio()).bit_length() <= FRACTION_BITS
 
 
 def _whole_count(

@@ -101,6 +101,7 @@ HEAD_BLOW_UP = 8  # times the last head's work, past which a head is dropped
 # Importance.
 EXACT_IMPORTANCE = 150e6
 EXACT_IMPORTANCE_IF_DENSE = 800e6
+EXACT_IMPORTANCE_SHARE_IF_FEW = 0.4  # of the sampling, where there are few clauses
 HEAD_FOR_IMPORTANCE = 300e6
 PIVOT_ROUND = 30e6
 

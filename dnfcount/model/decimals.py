@@ -8,6 +8,7 @@ from cython.cimports.dnfcount.model.types import (
     BytesIn,
     Doubles,
     DoubleTable,
+    IntsIn,
     Longs,
     Text,
     f64,
@@ -120,3 +121,31 @@ def read_weights(text: bytes, count: int) -> tuple[Any, Any]:
             pairs[index, 1] = reader.complement if easy else NAN
             starts[index + 1] = end + 1
     return np.asarray(pairs), np.asarray(starts)
+
+
+def plain_ratios(
+    text: bytes, starts: Any, entries: Any, listed: IntsIn, variables: list[int]
+) -> list[Any]:
+    """Each variable's probability as two integers if it is one short decimal, and else None.
+
+    The other arguments are fields of `Weights`, and `listed` is its variables.
+    """
+    reader: Reader = Reader()
+    ratios: list[Any] = []
+    variable: i64
+    for variable in variables:
+        row: i64 = 0
+        span: i64 = listed.shape[0]
+        while span > 1:
+            row += (span >> 1) * (listed[row + (span >> 1)] <= variable)
+            span -= span >> 1
+        ratio: Any = None if listed[row] == variable else (1, 2)
+        if ratio is None and entries.item(2 * row + 1) < 0:
+            start: i64 = starts.item(entries.item(2 * row))
+            reader.at, reader.digits, reader.exponent = cython.cast(Text, text) + start, 0, 0
+            length: i64 = reader.take_digits(False)
+            length += reader.take_digits(True) if reader.take(ord(".")) else 0
+            if 0 < length <= 17 and reader.at[0] == 10:
+                ratio = reader.digits, cython.cast(i64, TENS[-reader.exponent])
+        ratios.append(ratio)
+    return ratios

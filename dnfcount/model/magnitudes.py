@@ -52,7 +52,8 @@ def logarithm(value: Decimal) -> float:
     """The base-10 logarithm of a value that is not negative."""
     if not value:
         return -math.inf
-    exponent = value.adjusted() if abs(value.adjusted()) > 300 else 0
+    if abs(exponent := value.adjusted()) <= 300:
+        return math.log10(value)
     return exponent + math.log10(value.scaleb(-exponent, _WIDE))
 
 
@@ -65,9 +66,9 @@ def rounded(
         return context.plus(value) if value else ZERO
     top, bottom = int(value.numerator), int(value.denominator)
     kept = 4 * digits + 256
-    top_cut, bottom_cut = (max(0, part.bit_length() - kept) for part in (top, bottom))
-    if not top or not (top_cut or bottom_cut):
+    if not top or (top.bit_length() <= kept >= bottom.bit_length()):
         return context.divide(top, bottom) if top else ZERO
+    top_cut, bottom_cut = (max(0, part.bit_length() - kept) for part in (top, bottom))
     wide = _context(digits + 20)
     near = wide.divide(top >> top_cut, bottom >> bottom_cut)
     near = wide.multiply(near, wide.power(2, top_cut - bottom_cut))
@@ -100,11 +101,13 @@ def integer_tools(long: bool) -> tuple[Callable[[int], int], Callable[[int, int]
 
 def fraction(numerator: int, denominator: int) -> Fraction:
     """Like `Fraction`, but quick on numbers with millions of digits."""
+    if denominator.bit_length() <= 16 * _SHORT_BITS:
+        return Fraction(int(numerator), int(denominator))
     if denominator.bit_count() == 1:
         lowest = numerator | denominator
         zeros = (lowest & -lowest).bit_length() - 1
         return Fraction(Ratio(int(numerator >> zeros), int(denominator >> zeros)))  # type: ignore[call-overload, no-any-return]
-    _, gcd = integer_tools(denominator.bit_length() > 16 * _SHORT_BITS)
+    _, gcd = integer_tools(True)
     common = gcd(numerator, denominator)
     parts = Ratio(int(numerator // common), int(denominator // common))
     return Fraction(parts)  # type: ignore[call-overload, no-any-return]

@@ -116,7 +116,7 @@ class Options:
     def cores(self) -> int:
         return self.jobs or available_cores()
 
-    @property
+    @cached_property
     def given_text(self) -> str | None:
         return ",".join(map(str, self.given)) or None
 

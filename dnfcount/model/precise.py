@@ -21,6 +21,8 @@ class Precise(NamedTuple):
     @classmethod
     def of(cls, probability: Fraction) -> "Precise":
         top, bottom = probability.as_integer_ratio()
+        if bottom.bit_length() < 1000:
+            return cls(probability, Fraction(bottom - top, bottom))
         return cls(probability, Fraction(Ratio(bottom - top, bottom)))  # type: ignore[call-overload]
 
     def complement(self) -> "Precise":

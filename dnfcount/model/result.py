@@ -71,11 +71,13 @@ class Result(Mapping[str, object]):
 
     def updated(self, **changes: object) -> Self:
         """Like `dataclasses.replace`, which takes longer than the count of a small formula."""
-        if not changes.keys() <= self.__dataclass_fields__.keys():
+        values = self.__dict__ | changes
+        if len(values) != len(self.__dict__):
             raise TypeError(f"not all of these are fields of a Result: {', '.join(changes)}")
         other = object.__new__(type(self))
-        vars(other).update(vars(self), **changes)
-        other.__post_init__()
+        object.__setattr__(other, "__dict__", values)
+        if "count" in changes or "fraction" in changes:
+            other.__post_init__()
         return other
 
     def __getitem__(self, name: str) -> object:

@@ -11,7 +11,7 @@ import numpy as np
 
 from dnfcount.errors import InputError
 from dnfcount.model.arrays import Flags, Floats, Ints
-from dnfcount.model.decimals import read_weights
+from dnfcount.model.decimals import plain_ratios, read_weights
 from dnfcount.model.magnitudes import all_digits, logarithm, wide_arithmetic
 
 MAX_CHARACTERS = 4000
@@ -53,19 +53,11 @@ class Weights(NamedTuple):
 
     def ratios(self, variables: list[int]) -> list[tuple[int, int]]:
         """A few variables' exact probabilities, each as a numerator and a denominator."""
-        ratios = []
-        for variable, row in zip(
-            variables, self.variables.searchsorted(variables).tolist(), strict=True
-        ):
-            if row == len(self.variables) or self.variables.item(row) != variable:
-                ratios.append((1, 2))
-            elif self.entries.item(row, 1) < 0 and "/" not in (
-                text := self.written(self.entries.item(row, 0))
-            ):
-                ratios.append(Decimal(text).as_integer_ratio())
-            else:
-                true, false = self.exact(row)
-                ratios.append((true / (true + false)).as_integer_ratio())
+        ratios = plain_ratios(self.text, self.starts, self.entries, self.variables, variables)
+        for at in range(len(ratios)) if None in ratios else ():
+            if ratios[at] is None:
+                true, false = self.exact(int(self.variables.searchsorted(variables[at])))
+                ratios[at] = (true / (true + false)).as_integer_ratio()
         return ratios
 
     def exact(self, row: int) -> tuple[Fraction, Fraction]:

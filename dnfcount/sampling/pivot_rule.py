@@ -44,10 +44,14 @@ class _Scores:
         variance: Floats = (spread + prior) / np.maximum(1, self.samples)
         return variance
 
-    def needed(self, half_widths: Floats, log_risk: float) -> Floats:
-        """The samples for these half-widths, if things turn out well."""
+    def needed(self, half_widths: Floats, log_risk: float, chances: Floats) -> Floats:
+        """The samples for these half-widths, if things turn out well.
+
+        A guess at the `chances` limits the variance of an estimator that has hardly been tried.
+        """
+        variance = np.minimum(self.variance(0.1), self.variance(0) + chances / self.scale)
         widths = np.maximum(half_widths / self.scale, 1e-100)
-        needed: Floats = log_risk * (2 * self.variance(0.1) + 1.1 * widths) / widths**2
+        needed: Floats = log_risk * (2 * variance + 1.1 * widths) / widths**2
         return needed
 
     def add(
@@ -137,8 +141,9 @@ class PivotRule:
         """
         own, shared = self._own_scores, self._shared_scores
         left = np.maximum(0.15, 1 - half_widths / np.maximum(self._sequence.interval()[1], 1e-200))
-        alone = np.where(wanted, left * own.needed(half_widths, self._log_risk), 0)
-        together = np.where(wanted, left * shared.needed(half_widths, self._log_risk), 0)
+        chances = self.estimates(1)
+        alone = np.where(wanted, left * own.needed(half_widths, self._log_risk, chances), 0)
+        together = np.where(wanted, left * shared.needed(half_widths, self._log_risk, chances), 0)
         together[wanted & (shared.scale >= _LARGEST_SCALE)] = np.inf
         # Sharing so many samples serves every literal that needs no more, and the rest go alone.
         order = np.argsort(together, kind="stable")

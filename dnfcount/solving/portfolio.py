@@ -22,7 +22,7 @@ from dnfcount.solving.splitting import pack, unpack
 from dnfcount.solving.technique import CELL_BYTES, Attempt, Setting, Step, Technique
 
 _CONSTANT_BYTES = 200
-_ENUMERABLE_VARIABLES = 24
+_ENUMERABLE_VARIABLES, _ENUMERABLE_IF_FAIR = 24, 32
 _SPARSE, _DENSE = 100, 200  # cells for each variable
 
 
@@ -159,14 +159,14 @@ class Portfolio:
 
         setting, clauses = self._setting, unpack(packed, self._clauses.variables)
         variables = int(np.count_nonzero(np.bincount(clauses.literals >> 1)))
-        density = len(packed) / variables
+        density, arithmetic = len(packed) / variables, setting.arithmetic
+        fair = not arithmetic.fixed_limbs and arithmetic.bits.max() == 1
+        few = variables <= (_ENUMERABLE_IF_FAIR if fair else _ENUMERABLE_VARIABLES)
         paces = {
             # The search seldom cracks a long list over few variables, unless it can enumerate them.
-            Technique.SEARCH: 1 if variables <= _ENUMERABLE_VARIABLES else density / _DENSE,
+            Technique.SEARCH: 1 if few else density / _DENSE,
             Technique.ELIMINATION: density / _DENSE,
-            Technique.BDD: costs.HANDICAP
-            if variables <= _ENUMERABLE_VARIABLES
-            else _SPARSE / density,
+            Technique.BDD: costs.HANDICAP if few else _SPARSE / density,
         }
         for technique, attempt in (
             (

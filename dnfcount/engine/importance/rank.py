@@ -20,6 +20,7 @@ from dnfcount.model.options import Method, Options
 from dnfcount.model.precise import EXACT_DIGITS, bounds_of, printed_digits
 from dnfcount.preparing.weighing import Weighed, weigh
 
+_FEW_CLAUSES = 500
 _DENSE_VARIABLES, _DENSE_OCCURRENCES = 2000, 20
 
 
@@ -126,6 +127,8 @@ def _sampled(
             answer, weighed, whole.value, effects, printed_digits(options.eps), sampler.samples
         )
 
+    few = len(structure.logs) <= _FEW_CLAUSES
+    share = costs.EXACT_IMPORTANCE_SHARE_IF_FEW if few else costs.EXACT_SHARE
     try:
         while left := sampler.advance():
             control.report(
@@ -133,7 +136,7 @@ def _sampled(
                     "sampling", sampler.samples, sampler.samples * (1 + left / (1 + sampler.work))
                 )
             )
-            budget = min(costs.EXACT_SHARE * left, 4 * sampler.work, costs.LONGEST_EXACT_ATTEMPT)
+            budget = min(share * left, 50 * share * sampler.work, costs.LONGEST_EXACT_ATTEMPT)
             hopeless = left > costs.HOPELESS and sampler.work > costs.HOPEFUL
             if hopeless:
                 budget = costs.LONGEST_EXACT_ATTEMPT
