@@ -85,7 +85,9 @@ def in_limbs(limbs, monkeypatch):
         if not limbs:
             return Arithmetic.of_nodes(len(core.variables))
         chances = self.weighed.distribution.chances(core.variables)
-        return Arithmetic.of_fixed_point(len(chances), lambda: chances, limbs)
+        return Arithmetic.of_fixed_point(
+            len(chances), lambda: [each.as_integer_ratio() for each in chances], limbs
+        )
 
     monkeypatch.setattr(ExactCount, "_arithmetic", arithmetic)
     without_fractions(monkeypatch)

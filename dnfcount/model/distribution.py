@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal, getcontext
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from dnfcount.model.arrays import Flags, Floats, Ints
 from dnfcount.model.control import Control
 from dnfcount.model.evidence import Names, Observation
 from dnfcount.model.formula import MAX_VARIABLES, Formula
-from dnfcount.model.magnitudes import Interval, power_of_two, product, wide_arithmetic
+from dnfcount.model.magnitudes import ONE, Interval, power_of_two, product, wide_arithmetic
 from dnfcount.model.number import nonzero_float
 
 _HALF, _WHOLE = Fraction(1, 2), Fraction(1)
@@ -132,6 +133,11 @@ class Distribution:
             return [true for true, _ in weights]
         return [true / (true + false) for true, false in weights]
 
+    def ratios(self, variables: Ints) -> list[tuple[int, int]]:
+        """`chances` as numerators and denominators, which are quicker for not being reduced."""
+        weights = self.formula.weights
+        return weights.ratios(variables.tolist()) if weights else [(1, 2)] * len(variables)
+
     def short_chances(
         self, variables: Ints, most_bits: float, control: Control
     ) -> list[Fraction] | None:
@@ -152,6 +158,9 @@ class Distribution:
             return [Decimal("0.5")] * (2 * len(variables))
         shares: list[Decimal] = []
         for some in _stretches(variables, control):
+            if trues := self.formula.weights.plain_decimals(some):
+                shares += chain.from_iterable(zip(trues, map(ONE.__sub__, trues), strict=True))
+                continue
             for true, false, whole in self._decimal_weights(some):
                 shares += (true, false) if whole is None else (true / whole, false / whole)
         return shares

@@ -52,13 +52,23 @@ class Weights(NamedTuple):
         return _written(self.text, self.starts, line)
 
     def ratios(self, variables: list[int]) -> list[tuple[int, int]]:
-        """A few variables' exact probabilities, each as a numerator and a denominator."""
+        """The variables' exact probabilities, each as a numerator and a denominator."""
         ratios = plain_ratios(self.text, self.starts, self.entries, self.variables, variables)
         for at in range(len(ratios)) if None in ratios else ():
             if ratios[at] is None:
                 true, false = self.exact(int(self.variables.searchsorted(variables[at])))
                 ratios[at] = (true / (true + false)).as_integer_ratio()
         return ratios
+
+    def plain_decimals(self, variables: Ints) -> list[Decimal] | None:
+        """Their probabilities, in the usual case that each is written as one decimal."""
+        rows, listed = self.find(variables)
+        trues, falses = self.entries[rows].T
+        if not listed.all() or falses.max() >= 0:
+            return None
+        spans = map(slice, self.starts[trues].tolist(), self.starts[trues + 1].tolist())
+        text = b"".join(map(self.text.__getitem__, spans))
+        return None if b"/" in text else list(map(Decimal, text.decode().split()))
 
     def exact(self, row: int) -> tuple[Fraction, Fraction]:
         true, false = self.entries[row].tolist()

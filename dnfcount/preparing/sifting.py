@@ -110,6 +110,7 @@ class Layers:
                     self.layer(level)[3 * state + branch] = places[target]
             self.widths[level] = width
             self.size += width
+            self.work += SIFTED_STATE // 2 * width
             for state in range(found):
                 places[following[state]] = 0
             current, following, width = following, current, found

@@ -48,9 +48,11 @@ class Candidate:
         rows = self.rows()
         most = max(2, min(_WIDEST_LAYER, len(rows) + 1, memory // (12 * len(order))))
         self._layers: Layers | None = None
+        self.work = costs.ZDD_NODE * len(rows)  # of setting it up
         room = 4 * len(rows) // len(order) + 8
         while self._layers is None:  # the layers are mostly empty room, so it starts small
             layers = Layers(rows.ravel(), order, 2 * min(room, most))
+            self.work += layers.work
             if layers.size >= 0 and (room >= most or layers.widest <= 1.5 * room):
                 self._layers = layers
             elif room >= most:

@@ -34,12 +34,12 @@ class Arithmetic(NamedTuple):
 
     @classmethod
     def of_fixed_point(
-        cls, variables: int, chances: Callable[[], Sequence[Fraction]], limbs: int
+        cls, variables: int, chances: Callable[[], Sequence[tuple[int, int]]], limbs: int
     ) -> "Arithmetic":
         """No chance may be 0 or 1. They are asked for only if a table is made."""
 
         def weights_of(variable: int) -> tuple[int, int]:
-            true, whole = chances()[variable].as_integer_ratio()
+            true, whole = chances()[variable]
             return (true << 64 * limbs) // whole, (whole - true << 64 * limbs) // whole
 
         return cls(np.zeros(variables, np.int32), limbs, weights_of)

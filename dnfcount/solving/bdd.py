@@ -98,7 +98,7 @@ def _diagram(
                 rows = yield from entrant.build(order_work(clauses), size)
                 if rows is not None:
                     return rows
-        yield Step(costs.ZDD_NODE * nodes + order_work(clauses))
+        yield Step(entrant.candidate.work + order_work(clauses))
 
     budget, rivals = float(order_work(clauses)), 1
     while not all(entrant.too_large and entrant.candidate.settled for entrant in entrants):
