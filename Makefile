@@ -25,7 +25,7 @@ $(VENV)/.dev: pyproject.toml | $(VENV)/.installed
 	touch $@
 
 test: install dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2
 
 lint: install dev
 	$(BIN)/ruff check .

@@ -6,18 +6,18 @@ from benchmarks.formulas import TRUNCATED
 from benchmarks.measure import DNFCOUNT, Setup, figure, median, table, timed
 
 DIGITS = (2, 3, 4, 5)
-LIMIT = 100
+LIMIT, EARLIER_LIMIT = 15, 100
 
 
 def digits(setup: Setup) -> str:
     paths, curves, ratios = setup.files(TRUNCATED) + setup.lists, {}, []
 
-    def run(command, path, places, runs):
-        words = "estimate", path, "-e", 10.0**-places, "--format", "json", "--timeout", LIMIT
+    def run(command, path, places, runs, limit=LIMIT):
+        words = "estimate", path, "-e", 10.0**-places, "--format", "json", "--timeout", limit
         return median(timed(command, *words, "-s", seed) for seed in range(1, runs + 1))
 
-    def cell(done):
-        return figure(done.seconds) if done.output else f">{LIMIT}"
+    def cell(done, limit=LIMIT):
+        return figure(done.seconds) if done.output else f">{limit}"
 
     def rows():
         for path in paths:
@@ -25,9 +25,9 @@ def digits(setup: Setup) -> str:
             curves[path.stem] = [done.seconds if done.output else None for done in runs]
             cells = [path.stem, f"{runs[0].row['clauses']:,}", *map(cell, runs)]
             if setup.earlier:
-                earlier = run(setup.earlier, path, 3, 1)
+                earlier = run(setup.earlier, path, 3, 1, EARLIER_LIMIT)
                 ratios.append(earlier.seconds / runs[DIGITS.index(4)].seconds)
-                cells += [cell(earlier), figure(ratios[-1])]
+                cells += [cell(earlier, EARLIER_LIMIT), figure(ratios[-1])]
             yield cells
 
     def measures():
