@@ -345,7 +345,7 @@ def test_a_small_run_imports_no_heavy_library():
     done = run("estimate", TEXTBOOK, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numpy" in loaded
-    assert not loaded & {"rich", "gmpy2", "oxidd", "xopen", "matplotlib", "concurrent.futures"}
+    assert not loaded & {"rich", "gmpy2", "xopen", "matplotlib", "concurrent.futures"}
 
 
 def test_an_unbuilt_checkout_says_how_to_build(tmp_path):

@@ -102,7 +102,7 @@ HEAD_BLOW_UP = 8  # times the last head's work, past which a head is dropped
 EXACT_IMPORTANCE = 150e6
 EXACT_IMPORTANCE_IF_DENSE = 800e6
 EXACT_IMPORTANCE_SHARE_IF_FEW = 0.4  # of the sampling, where there are few clauses
-HEAD_FOR_IMPORTANCE = 300e6
+HEAD_FOR_IMPORTANCE = 500e6
 PIVOT_ROUND = 30e6
 
 # Past these, sampling is refused. A complement may be empty, and then no run would end.

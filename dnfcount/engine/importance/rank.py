@@ -92,7 +92,7 @@ def _sampled(
     # The count goes on past what it needs for a while, since a larger head helps the measures.
     fine = replace(
         options,
-        eps=max(options.eps / 200, min(options.eps / 2, 1e-6)),
+        eps=max(options.eps / 1000, min(options.eps / 2, 1e-6)),
         delta=max(options.delta / 2, 5e-324),
     )
     enough = Enough(options.eps / 2, costs.HEAD_FOR_IMPORTANCE)
