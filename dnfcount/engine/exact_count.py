@@ -179,5 +179,5 @@ class ExactCount:
         bits -= logarithm(problem.free.lower / problem.factor) * math.log2(10)
         if bits > 64 * _MOST_LIMBS:
             return Arithmetic.of_nodes(len(variables))
-        all_chances = cache(lambda: distribution.ratios(variables))
+        all_chances = cache(lambda: distribution.ratios(variables.tolist()))
         return Arithmetic.of_fixed_point(len(variables), all_chances, max(1, math.ceil(bits / 64)))

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from dnfcount.solving.small import SmallCompiler
 
 _MOST_LITERALS = 100
-_METHOD = Technique.SEARCH
 
 
 class SmallCounter:
@@ -42,10 +41,7 @@ class SmallCounter:
             self._compiler = SmallCompiler(_MOST_LITERALS)
         if not (variables := self._compiler.load(formula.literals, formula.offsets)):
             return None
-        chances = (
-            formula.weights.ratios(variables) if formula.weights else [(1, 2)] * len(variables)
-        )
-        if (pair := self._compiler.probability(chances, control)) is None:
+        if (pair := self._compiler.probability(distribution.ratios(variables), control)) is None:
             return None
         value, reason = Precise.of(fraction(*pair)), FIRST_TO_FINISH if options.exact else CHEAP
-        return Exact(_METHOD, reason, value.complement() if options.complement else value)
+        return Exact(Technique.SEARCH, reason, value.complement() if options.complement else value)

@@ -54,7 +54,6 @@ BDD_OPERATION = 25
 EXACT_NODE = 500  # and a step for every 16 bits of its numbers
 DECIMAL_NODE = 700
 DOUBLE_NODE = 4
-WEIGHT_FRACTION = 3000
 
 # How the exact techniques share their time.
 TURN = 2_000_000

@@ -133,10 +133,10 @@ class Distribution:
             return [true for true, _ in weights]
         return [true / (true + false) for true, false in weights]
 
-    def ratios(self, variables: Ints) -> list[tuple[int, int]]:
+    def ratios(self, variables: list[int]) -> list[tuple[int, int]]:
         """`chances` as numerators and denominators, which are quicker for not being reduced."""
         weights = self.formula.weights
-        return weights.ratios(variables.tolist()) if weights else [(1, 2)] * len(variables)
+        return weights.ratios(variables) if weights else [(1, 2)] * len(variables)
 
     def short_chances(
         self, variables: Ints, most_bits: float, control: Control

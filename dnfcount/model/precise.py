@@ -8,8 +8,7 @@ from typing import NamedTuple
 from dnfcount.model.magnitudes import Interval, Ratio, rounded
 
 EXACT_DIGITS = 20
-FRACTION_DIGITS = 4000  # a longer fraction is worked out only on request
-FRACTION_BITS = 13_288  # of 10**FRACTION_DIGITS
+FRACTION_BITS = 13_288  # 4,000 digits; a longer fraction is worked out only on request
 
 
 class Precise(NamedTuple):
@@ -21,8 +20,6 @@ class Precise(NamedTuple):
     @classmethod
     def of(cls, probability: Fraction) -> "Precise":
         top, bottom = probability.as_integer_ratio()
-        if bottom.bit_length() < 1000:
-            return cls(probability, Fraction(bottom - top, bottom))
         return cls(probability, Fraction(Ratio(bottom - top, bottom)))  # type: ignore[call-overload]
 
     def complement(self) -> "Precise":

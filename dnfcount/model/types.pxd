@@ -39,7 +39,6 @@ cdef extern from * nogil:
     ctypedef unsigned long long u128 "unsigned __int128"
     int bit_count "__builtin_popcountll" (unsigned long long word)
     int lowest_bit "__builtin_ctzll" (unsigned long long word)
-    void prefetch "__builtin_prefetch" (const void* address)
 
 
 # A hash of a code, such that sums of them tell sets of codes apart.
