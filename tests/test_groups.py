@@ -1,10 +1,7 @@
 """Alternatives and initiators, against a sum over the worlds of the user's own events."""
 
 import itertools
-import math
-import random
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -16,67 +13,13 @@ from dnfcount.model.control import Control
 from dnfcount.model.options import Method
 from tests.inputs import exact_count, read, refusal
 from tests.truth import close
-
-INITIATORS = "I"
-
-
-class Model(NamedTuple):
-    """An event's name is its group's letter and a digit. A group of one is a plain event."""
-
-    clauses: list[list[str]]
-    values: dict[str, Fraction]
-
-    def formula(self):
-        rows = [
-            f"{name},,{value}," if name[0] == INITIATORS else f"{name},{value},,{name[0]}"
-            for name, value in self.values.items()
-        ]
-        table = "\n".join(["name,probability,frequency,group", *rows])
-        return read("\n".join(map(" ".join, self.clauses)), "f.sets", table)
-
-    def truth(self):
-        choices = []
-        for letter, members in itertools.groupby(self.values.items(), lambda item: item[0][0]):
-            choices.append(list(members))
-            if letter != INITIATORS:
-                choices[-1].append((None, 1 - sum(value for _, value in choices[-1])))
-        return sum(
-            math.prod(value for _, value in world)
-            for world in itertools.product(*choices)
-            if any(holds(clause, dict(world)) for clause in self.clauses)
-        )
-
-
-def holds(clause, happened):
-    return all((name.lstrip("-") in happened) != name.startswith("-") for name in clause)
-
-
-def random_values(rng, names):
-    values = {}
-    for letter, members in itertools.groupby(names, lambda name: name[0]):
-        shares = {name: rng.choice([0, 1, 2, 5, 9]) for name in members}
-        total = 2 if letter == INITIATORS else sum(shares.values()) + rng.choice([0, 1, 7])
-        values |= {name: Fraction(share, total or 1) for name, share in shares.items()}
-    return values
-
-
-def random_model(seed):
-    rng = random.Random(seed)
-    sizes = {"a": rng.randint(2, 6), "b": rng.randint(2, 3), "c": 1, "d": 1}
-    events = [f"{letter}{number}" for letter, size in sizes.items() for number in range(size)]
-    initiators = [f"{INITIATORS}{number}" for number in range(seed % 4)]
-    clauses = [
-        [rng.choice(["", "-"]) + name for name in rng.choices(events, k=rng.randint(1, 3))]
-        + rng.sample(initiators, min(1, len(initiators)))
-        for _ in range(rng.randint(2, 6))
-    ]
-    return Model(clauses, random_values(rng, events + initiators))
+from tests.worlds import Plant, random_plant, random_values
 
 
 @pytest.mark.parametrize("seed", range(60))
 def test_every_method_equals_brute_force(seed):
-    model = random_model(seed)
-    formula, truth = model.formula(), model.truth()
+    plant = random_plant(seed, spare=True)
+    formula, truth = plant.formula(), plant.count()
     assert exact_count(formula) == truth
     assert exact_count(read(b"".join(dimacs_text(formula)))) == truth
     for method in Method:
@@ -95,19 +38,19 @@ def probability(formula, chances):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_other_probabilities_equal_brute_force(seed):
-    model, rng = random_model(seed), random.Random(seed)
-    formula = model.formula()
-    names = formula.groups.names if formula.groups else formula.names
-    models = [model._replace(values=random_values(rng, model.values)) for _ in range(3)]
-    models.append(model._replace(values=dict.fromkeys(model.values, 0)))
-    assert event_values(formula) == pytest.approx([model.values[name] for name in names.values()])
-    values = np.array([[each.values[name] for name in names.values()] for each in models], float)
+    plant = random_plant(seed, spare=True)
+    formula = plant.formula()
+    names = formula.event_names
+    plants = [plant.changed(random_values(seed + step, plant.values)) for step in (1, 2, 3)]
+    plants.append(plant._replace(values=dict.fromkeys(plant.values, 0)))
+    assert event_values(formula) == pytest.approx([plant.values[name] for name in names.values()])
+    values = np.array([[each.values[name] for name in names.values()] for each in plants], float)
     chances, frequency = scenarios(formula, values)
-    for row, changed in enumerate(models):
+    for row, changed in enumerate(plants):
         changes = {variable: changed.values[name] for variable, name in names.items()}
-        assert exact_count(reweighed(formula, changes, Control())) == changed.truth()
+        assert exact_count(reweighed(formula, changes, Control())) == changed.count()
         scale = 1 if frequency is None else frequency[row]
-        assert probability(formula, chances[row]) * scale == pytest.approx(changed.truth())
+        assert probability(formula, chances[row]) * scale == pytest.approx(changed.count())
 
 
 @pytest.mark.parametrize(
@@ -131,7 +74,7 @@ def test_a_changed_pair_of_weights_keeps_its_sum(variable, count):
 
 
 def test_a_changed_group_may_not_pass_one():
-    formula = Model([["a0"], ["a1"]], {"a0": 0.5, "a1": 0.4}).formula()
+    formula = Plant([["a0"], ["a1"]], {"a0": 0.5, "a1": 0.4}).formula()
     with pytest.raises(dnfcount.InputError, match="group 'a'"):
         reweighed(formula, {1: 0.7}, Control())
     with pytest.raises(dnfcount.InputError, match="group 'a'"):
@@ -140,7 +83,7 @@ def test_a_changed_group_may_not_pass_one():
 
 def test_an_alternative_costs_the_logarithm_of_its_group():
     values = {f"a{number}": Fraction(1, 2000) for number in range(1000)}
-    formula = Model([[name] for name in values], values).formula()
+    formula = Plant([[name] for name in values], values).formula()
     assert np.diff(formula.offsets).max() == 10
     assert exact_count(formula) == Fraction(1, 2)
 

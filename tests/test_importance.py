@@ -14,8 +14,7 @@ from dnfcount.engine.importance.ranking import MEASURES
 from dnfcount.model import costs
 from dnfcount.sampling import pivot_rule
 from dnfcount.solving.technique import Technique
-from tests.steering import Countdown, eager_heads, only, scan_zdd
-from tests.test_groups import INITIATORS, Model, random_model
+from tests.steering import Countdown, eager_heads, only, scan_zdd, set_costs
 from tests.truth import (
     Case,
     allowed_misses,
@@ -25,6 +24,7 @@ from tests.truth import (
     tangled_case,
     uniform_clauses,
 )
+from tests.worlds import INITIATORS, Plant, random_plant
 
 
 def measures(p, whole, high, low):
@@ -98,19 +98,19 @@ def test_a_formula_of_probability_0_has_no_measures():
         dnfcount.importance(Formula.from_clauses([[1, 2]], weights={1: 0}))
 
 
-def true_group_measures(model):
+def true_group_measures(plant):
     """An alternative's rivals are renormalised where it does not happen."""
-    used = {name for clause in model.clauses for name in clause if name[0] == INITIATORS}
-    total = sum(model.values[name] for name in used)
-    values = {name: value for name, value in model.values.items() if name[0] != INITIATORS}
-    values |= {name: model.values[name] / total for name in used}
-    whole, truths = Model(model.clauses, values).truth(), {}
+    used = {name for clause in plant.clauses for name in clause if name[0] == INITIATORS}
+    total = sum(plant.values[name] for name in used)
+    values = {name: value for name, value in plant.values.items() if name[0] != INITIATORS}
+    values |= {name: plant.values[name] / total for name in used}
+    whole, truths = Plant(plant.clauses, values).count(), {}
     for name, p in values.items() if whole else ():
         if p < 1:
             rivals = {other: value for other, value in values.items() if other[0] == name[0]}
             high = values | dict.fromkeys(rivals, 0) | {name: 1}
             low = values | {other: value / (1 - p) for other, value in rivals.items()} | {name: 0}
-            sides = (Model(model.clauses, side).truth() for side in (high, low))
+            sides = (Plant(plant.clauses, side).count() for side in (high, low))
             truths[name] = measures(p, whole, *sides)
     return truths
 
@@ -118,21 +118,21 @@ def true_group_measures(model):
 @pytest.mark.parametrize("seed", range(24))
 def test_measures_of_alternatives_and_initiators(seed, monkeypatch):
     shorten(monkeypatch)
-    models = map(random_model, itertools.count(seed, 10**6))
-    model = next(model for model in models if model.truth())
-    truths, formula = true_group_measures(model), model.formula()
+    plants = (random_plant(each, spare=True) for each in itertools.count(seed, 10**6))
+    plant = next(plant for plant in plants if plant.count())
+    truths, formula = true_group_measures(plant), plant.formula()
     exact = [row for row in dnfcount.importance(formula, exact=True) if row.name in truths]
-    used = {name.lstrip("-") for clause in model.clauses for name in clause}
+    used = {name.lstrip("-") for clause in plant.clauses for name in clause}
     assert {row.name for row in exact} >= used & truths.keys()
     for row in exact:
         for name, truth in truths[row.name].items():
             assert is_right(getattr(row, name).value, truth), (row, name)
-    assert_sampled_groups(model, truths, seed)
+    assert_sampled_groups(plant, truths, seed)
 
 
-def assert_sampled_groups(model, truths, seed):
+def assert_sampled_groups(plant, truths, seed):
     options = {"method": "karp-luby", "eps": 0.3, "delta": 1e-6, "seed": seed}
-    ranking = sampled_so_far(model.formula(), **options)
+    ranking = sampled_so_far(plant.formula(), **options)
     rows = [row for row in ranking if row.name in truths]
     truths = {row.variable: truths[row.name] for row in rows}
     assert covered(rows, truths)
@@ -145,10 +145,10 @@ def test_alternatives_that_share_a_coin_in_every_clause_are_sampled_to_the_end(m
     shorten(monkeypatch)
     names = ["a0", "a1", "a2", "a3", "a4", "b0", "d0"]
     values = map(Fraction, ["2/33", "3/11", "1/33", "3/11", "5/33", "5/21", "1/8"])
-    model = Model(
+    plant = Plant(
         [["b0", "a3"], ["-d0", "a4"], ["a0", "a1"]], dict(zip(names, values, strict=True))
     )
-    assert assert_sampled_groups(model, true_group_measures(model), 1).result.status == "ok"
+    assert assert_sampled_groups(plant, true_group_measures(plant), 1).result.status == "ok"
 
 
 def sampled_so_far(formula, **options):
@@ -223,6 +223,32 @@ def test_sampled_measures_with_a_head_and_extreme_weights(seed, monkeypatch):
     eager_heads(monkeypatch)
     scan_zdd(monkeypatch, seed % 2)
     assert_sampled(*possible(small_tangle, seed), seed=seed)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_local_bounds_hold_for_every_variable(seed, monkeypatch):
+    """With an exact count to start from, and rare events, they are tight enough to test."""
+    set_costs(monkeypatch, LOCAL_BOUNDS_SHARE=1e9, PIVOT_ROUND=1e6, EXACT_IMPORTANCE=0)
+    set_costs(monkeypatch, EXACT_IMPORTANCE_SHARE_IF_FEW=0, EXACT_IMPORTANCE_IF_DENSE=0)
+    case, given = possible(small_tangle, seed)
+    if seed % 2:
+        clauses = uniform_clauses(seed, 14, 7, 4, [1, 1, -1] if seed % 4 == 1 else [1])
+        case, given = Case(14, clauses, {v: Fraction(v, 40) for v in range(1, 15)}), []
+    assert not assert_sampled(case, given, seed=seed).exact
+
+
+def test_a_large_sparse_formula_needs_no_samples_for_its_measures():
+    """Each pair of clauses shares one variable, and is independent of the rest."""
+    p, pairs = Fraction(1, 16), 1000
+    rows = [[5 * n + 1, 5 * n + 2 * k, 5 * n + 2 * k + 1] for n in range(pairs) for k in (1, 2)]
+    formula = Formula.from_clauses(rows, weights=[p] * (5 * pairs))
+    either = 1 - (1 - p**2) ** 2
+    others = (1 - p * either) ** (pairs - 1)
+    ranking = dnfcount.importance(formula, method="karp-luby", eps=0.2, seed=1)
+    truths = [float(others * each) for each in (p**2 * (1 - p**2), either)]
+    assert ranking.solutions == 0 and not ranking.exact
+    for row in ranking:
+        assert row.birnbaum.lower <= truths[row.variable % 5 == 1] <= row.birnbaum.upper
 
 
 def rare_events():

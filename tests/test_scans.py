@@ -13,6 +13,8 @@ from dnfcount.model import builds
 from dnfcount.model.control import Control
 from dnfcount.model.magnitudes import wide_arithmetic
 from dnfcount.sampling.batches import run_batches
+from dnfcount.sampling.sampler import make_estimator
+from dnfcount.sampling.urns import ZddUrn
 from tests.steering import eager_heads, sampler_for, scan_zdd
 from tests.truth import tabulated, tangled_case, uniform_clauses
 
@@ -36,6 +38,23 @@ def test_scores_are_unbiased(method, zdd, seed):
             mean = (abs(complement - truth) - Fraction(sampler.value(0))) / Fraction(sampler.range)
         spread = math.sqrt(max(0, mean * (1 - mean)) / SAMPLES)
         assert seen.samples == SAMPLES and abs(seen.mean - mean) < 5 * spread + 5 / SAMPLES
+
+
+def test_the_zdd_urn_draws_each_clause_as_often_as_its_weight_says():
+    """The events are so rare that a sample shows which clause was drawn, and nothing else."""
+    clauses = [[a, b] for a in range(1, 41) for b in range(41, 100) if (a * b) % 7 < 3]
+    formula = Formula.from_clauses(clauses, weights=[1e-9] * 99)
+    with wide_arithmetic():
+        layout = sampler_for(formula, "karp-luby", zdd=True).layout
+    chances = np.random.default_rng(1).choice([0, 1, 2, 9.0], 2 * layout.clauses.variables)
+    weights = chances[layout.clauses.literals].reshape(-1, 2).prod(axis=1)
+    urn = ZddUrn(layout.zdd.rows.ravel(), layout.zdd.paths)
+    assert urn.weigh(chances) == weights.sum()
+    packed = make_estimator(layout, None, urn, 0, False, np.zeros(1, np.uint8)).solutions(1, 0, 200)
+    rows = np.unpackbits(packed, axis=1, bitorder="little")
+    drawn = rows[:, layout.clauses.literals >> 1].reshape(len(rows), -1, 2).all(axis=2).sum(axis=0)
+    expected = 512 * 200 * weights / weights.sum()
+    assert np.all(np.abs(drawn - expected) <= 5 * np.sqrt(expected))
 
 
 @pytest.mark.parametrize("chance", [1 / 200, 1 / 257, 1 / 511, 1 / 513, 1e-4, 1 - 1 / 300])

@@ -11,9 +11,9 @@ import pytest
 import dnfcount
 from dnfcount import Formula
 from tests.steering import scan_zdd
-from tests.test_groups import Model
 from tests.test_importance import possible
 from tests.truth import random_case
+from tests.worlds import Plant
 
 
 def by_permutations(players, wins):
@@ -65,5 +65,5 @@ def test_a_clause_with_two_alternatives_of_one_group_is_dropped():
     clauses = [["a0", "c0"], ["a1", "c0", "d0"], ["a0", "a1"]]
     values = dict.fromkeys(["a0", "a1", "c0", "d0"], Fraction(1, 4))
     truths = by_permutations(values, lambda some: any(map(some.issuperset, clauses[:2])))
-    ranking = dnfcount.importance(Model(clauses, values).formula(), shapley=True)
+    ranking = dnfcount.importance(Plant(clauses, values).formula(), shapley=True)
     assert {row.name: Fraction(row.shapley.value) for row in ranking} == pytest.approx(truths)

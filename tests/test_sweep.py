@@ -18,7 +18,16 @@ from dnfcount.model import costs
 from dnfcount.model.control import Control
 from tests.inputs import read
 from tests.shell import SAMPLES, call
-from tests.truth import brackets, close, uniform_clauses
+from tests.steering import set_costs
+from tests.truth import (
+    Case,
+    allowed_misses,
+    brackets,
+    close,
+    tabulated,
+    tangled_case,
+    uniform_clauses,
+)
 from tests.worlds import Plant, random_plant, random_values
 
 COOLING = [SAMPLES / "cooling.csv", "-p", SAMPLES / "events.csv"]
@@ -28,8 +37,7 @@ OUTAGES = ["--scenarios", SAMPLES / "outages.csv"]
 @pytest.fixture
 def uncompiled(monkeypatch):
     """Only an exact sweep gets the budget to compile the whole formula."""
-    for name in ("SWEEP_COMPILING", "SWEEP_COMPILING_PER_ROOT", "EXACT_SHARE"):
-        monkeypatch.setattr(costs, name, 0)
+    set_costs(monkeypatch, SWEEP_COMPILING=0, SWEEP_COMPILING_PER_ROOT=0, EXACT_SHARE=0)
 
 
 def swept_plants(seeds, **options):
@@ -60,6 +68,47 @@ def test_scenarios_that_are_sampled_are_within_eps(uncompiled):
     assert {"bounds", "karp-luby"} <= {result.method for result, _ in pairs}
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_scenarios_with_repeated_clauses_and_extreme_weights(seed, uncompiled, monkeypatch):
+    monkeypatch.setattr("dnfcount.engine.heads._FIRST_SIZE", 2)
+    set_costs(monkeypatch, SWEEP_HEAD_SHARE=seed % 2 * 3, SCANNED_NODE=seed % 3 * 100)
+    case, changes = tangled_case(seed), {"plain": {}, "moved": {1: "0", 2: "1", 3: "1/3"}}
+    case.shown = None
+    results = dnfcount.sweep(case.formula(), changes, eps=0.002, delta=1e-6, seed=seed)
+    for found, values in zip(results, changes.values(), strict=True):
+        weights = case.weights | {variable: Fraction(text) for variable, text in values.items()}
+        truth = tabulated(Case(case.variables, case.clauses, weights))
+        assert brackets(found, truth) and close(found.count, truth, 0.002)
+
+
+def test_sampled_scenarios_miss_no_more_often_than_delta(uncompiled, monkeypatch):
+    """The lone clause is seldom drawn, but holds half of the answer."""
+    set_costs(monkeypatch, SWEEP_HEAD_SHARE=0)
+    pile = [[1, 2, 3, 4, extra] for extra in range(9, 39)]
+    formula = Formula.from_clauses([*pile, [5, 6, 7, 8]])
+    truth = 1 - (1 - (1 - Fraction(1, 2**30)) / 16) * Fraction(15, 16)
+    runs = (dnfcount.sweep(formula, {"x": {}}, eps=0.03, delta=0.1, seed=n) for n in range(200))
+    misses = sum(not (brackets(each, truth) and close(each.count, truth, 0.03)) for [each] in runs)
+    assert misses <= allowed_misses(200, 0.1)
+
+
+def test_a_sampled_scenario_does_not_depend_on_its_row_or_on_the_cores(uncompiled, monkeypatch):
+    set_costs(monkeypatch, SWEEP_HEAD_SHARE=0, THREAD_TASK=50_000)
+    formula, changes = cut_sets(1, [1, 1, -1]), {"a": "e1=0.5", "b": "e2=0.5", "c": "e1=0.5"}
+    one, two = (dnfcount.sweep(formula, changes, eps=0.003, seed=1, jobs=n) for n in (1, 2))
+    assert one[0].samples > 512 and one[0].count == one[2].count != one[1].count
+    assert [each.count for each in one] == [each.count for each in two]
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).nmant < 60, reason="long doubles are doubles here")
+def test_a_large_formula_has_twelve_digits_without_a_pass_in_decimals(monkeypatch):
+    monkeypatch.delattr("dnfcount.engine.whatif.plan.Whole.precise")
+    formula = Formula.from_clauses([[v] for v in range(1, 3001)], weights=["0.0001"] * 3000)
+    [found] = dnfcount.sweep(formula, {"x": "1=0.3"})
+    truth = 1 - Fraction(7, 10) * Fraction(9999, 10000) ** 2999
+    assert found.exact and brackets(found, truth) and close(found.count, truth, 1e-12)
+
+
 def test_a_heavy_tail_is_sampled_naively(uncompiled):
     formula = Formula.from_clauses(uniform_clauses(1, 14, 150, 6))
     [found] = dnfcount.sweep(formula, {"x": "1=0,2=1,3=0.9"}, seed=1)
@@ -88,7 +137,7 @@ def cut_sets(seed, signs):
 
 @pytest.mark.parametrize("signs", [[1], [1, 1, 1, 1, -1]], ids=["unate", "negations"])
 def test_a_head_and_a_tail_agree_with_the_whole_circuit(signs, uncompiled, monkeypatch):
-    monkeypatch.setattr(costs, "SWEEP_HEAD_SHARE", 0.05)
+    set_costs(monkeypatch, SWEEP_HEAD_SHARE=3, SWEEP_BATCH=1e5)
     formula, options = cut_sets(1, signs), {"draws": 150, "seed": 1, "eps": 0.003}
     whole = dnfcount.sweep(formula, exact=True, **options)
     split, again = (dnfcount.sweep(formula, jobs=jobs, **options) for jobs in (1, 2))

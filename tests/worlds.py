@@ -40,7 +40,7 @@ class Plant(NamedTuple):
             outcomes = [(name, value) for name, value in outcomes if holds(own, {name})]
             total = sum(value for _, value in outcomes)
             if letter != INITIATORS or any(name[0] != "-" for name in own):
-                outcomes = [(name, value / total) for name, value in outcomes if total]
+                outcomes = [(name, Fraction(value) / total) for name, value in outcomes if total]
             choices.append(outcomes)
         return {
             frozenset(name for name, _ in world if name): math.prod(value for _, value in world)
@@ -81,17 +81,20 @@ def random_values(seed, names):
     return values
 
 
-def random_plant(seed):
-    """One in three has no group, and one in three has initiators."""
+def random_plant(seed, spare=False):
+    """A third have no group, and a third have initiators. `spare` events are in no clause."""
     rng = random.Random(seed)
     sizes = {"a": rng.randint(2, 5), "b": 2} if seed % 3 else dict.fromkeys("abef", 1)
     sizes |= {"c": 1, "d": 1}
     events = [f"{letter}{number}" for letter, size in sizes.items() for number in range(size)]
     initiators = [f"{INITIATORS}{number}" for number in range(rng.randint(1, 3) * (seed % 3 == 2))]
     clauses = [
-        [rng.choice(["", "", "-"]) + name for name in rng.choices(events, k=rng.randint(2, 3))]
+        [
+            rng.choice(["", "", "-"]) + name
+            for name in rng.choices(events, k=rng.randint(2 - spare, 3))
+        ]
         + rng.sample(initiators, min(1, len(initiators)))
         for _ in range(rng.randint(4, 8))
     ]
     names = sorted({name.lstrip("-") for clause in clauses for name in clause})
-    return Plant(clauses, random_values(seed, names))
+    return Plant(clauses, random_values(seed, events + initiators if spare else names))

@@ -31,7 +31,7 @@ def _pieces(formula: Formula, control: Control) -> Iterator[str]:
     names = sorted(formula.names.items())
     for part in stretches(len(names), control):
         yield "".join(f"c var {variable} {_one_line(name)}\n" for variable, name in names[part])
-    for each in formula.groups.alternatives.values() if formula.groups else ():
+    for each in formula.alternatives.values():
         path = " and ".join(map(str, each.path)) or "always"
         yield f"c event {_one_line(each.name)} happens: {path}\n"
     if shown is not None:

@@ -6,15 +6,17 @@ from decimal import ROUND_CEILING, Decimal
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from dnfcount.batch.records import csv_lines
 from dnfcount.display.formats import csv_cells, csv_line, fields
 from dnfcount.display.text import brief, number, readable, visible
-from dnfcount.engine.importance.ranking import ENDS, MEASURES, Estimate, Importance, Ranking
+from dnfcount.engine.importance.ranking import COLUMNS, Estimate, Importance, Ranking
 
 if TYPE_CHECKING:
     from rich.table import Table
     from rich.text import Text
 
 REPORT_ROWS = 20
+_ROWS_AT_ONCE = 256
 _BAR_WIDTH = 6
 _UNCERTAIN = "~"
 
@@ -36,7 +38,8 @@ def formatted_ranking(ranking: Ranking, style: str, top: int | None) -> Iterator
         yield "]}\n"
     elif style == "csv":
         yield csv_line(_columns(ranking, bounds=True))
-        yield from (csv_line(csv_cells(row).values()) for row in rows)
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            yield from csv_lines(csv_cells(row).values() for row in some)
     else:
         shown = _columns(ranking, bounds=not (ranking.exact and _shapley_is_exact(ranking)))
         yield "\t".join(shown) + "\n"
@@ -44,10 +47,9 @@ def formatted_ranking(ranking: Ranking, style: str, top: int | None) -> Iterator
 
 
 def _columns(ranking: Ranking, bounds: bool) -> list[str]:
-    ends = ENDS if bounds else ENDS[:1]
-    columns = ["variable", "name", "prior", *(name + end for name in MEASURES for end in ends)]
-    columns += ["rank_certain"] * bounds
-    return columns + ["shapley" + end for end in ends if ranking.shapley is not None]
+    hidden = () if bounds else ("_lower", "_upper", "rank_certain")
+    columns = [name for name in COLUMNS if not name.endswith(hidden)]
+    return [name for name in columns if ranking.shapley is not None or "shapley" not in name]
 
 
 def _shapley_is_exact(ranking: Ranking) -> bool:

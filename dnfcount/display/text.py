@@ -22,8 +22,9 @@ def is_long(value: int) -> bool:
 
 def number(value: int | Decimal, in_full: bool = False, rounding: str = ROUND_HALF_EVEN) -> str:
     if isinstance(value, Decimal):
-        if value.is_infinite():
-            return "inf"
+        text = str(value)  # far quicker than a format, and the same unless it has an exponent
+        if "E" not in text:
+            return "inf" if text == "Infinity" else text
         return f"{value:f}" if 0 <= value.adjusted() < 6 else f"{value:g}"
     if in_full or not is_long(value):
         return all_digits(value)

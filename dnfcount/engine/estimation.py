@@ -134,9 +134,9 @@ class Estimation:
     def _successor(self, sampler: Sampler, state: RunningEstimate) -> Sampler | None:
         if self._options.rule is not Rule.ADAPTIVE or state.work_left < costs.IMPROVABLE:
             return None
-        longest = (
-            costs.QUICK_HEADS if self._likely_compiles() and not self._had_chance else math.inf
-        )
+        longest = self._enough.work if self._enough else math.inf
+        if self._likely_compiles() and not self._had_chance:
+            longest = costs.QUICK_HEADS
         return self._improver_of(sampler).successor(state, longest)
 
     def _improver_of(self, sampler: Sampler) -> "Improver":

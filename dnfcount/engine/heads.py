@@ -9,14 +9,13 @@ import numpy as np
 
 from dnfcount.model import costs
 from dnfcount.model.arrays import Floats, Ints
-from dnfcount.model.builds import fastest_build
 from dnfcount.model.control import Control
 from dnfcount.preparing.clauses import Clauses
 from dnfcount.preparing.zdd import ZddBuilder
 from dnfcount.sampling.layout import Zdd
 from dnfcount.sampling.sampler import Head
 from dnfcount.solving.arithmetic import Arithmetic
-from dnfcount.solving.circuit import Circuit
+from dnfcount.solving.circuit import Circuit, odds_of
 from dnfcount.solving.portfolio import Portfolio
 from dnfcount.solving.technique import Technique
 
@@ -90,9 +89,7 @@ class Heads:
     def _head_of(self, chosen: Ints, circuit: Circuit) -> Head:
         builder = ZddBuilder(*self._clauses.take(chosen))
         rows = builder.build(np.argsort(self._numbers).astype(np.int32))
-        trues, falses = np.ascontiguousarray(self._odds.T)[:, None]
-        vectors = fastest_build("dnfcount.solving.vectors")
-        [(holds, fails)], _ = vectors.evaluate(circuit.rows.ravel(), trues, falses)
+        [(holds, fails)] = odds_of(circuit.rows, self._odds[None])
         return Head(chosen, Zdd(rows, builder.paths()), circuit.rows, float(holds), float(fails))
 
 

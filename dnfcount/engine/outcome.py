@@ -7,11 +7,11 @@ from dnfcount.errors import UnfinishedError
 from dnfcount.model.magnitudes import Interval
 from dnfcount.model.precise import Precise
 
-ASKED, CHEAP, FIRST_TO_FINISH = (
-    "as asked",
-    "an exact count was cheap",
-    "the first technique to finish",
-)
+# Reasons why a method ran.
+ASKED = "as asked"
+CHEAP = "an exact count was cheap"
+FIRST_TO_FINISH = "the first technique to finish"
+COMPILED = "the formula compiled"
 
 
 class Exact(NamedTuple):

@@ -13,10 +13,10 @@ import numpy as np
 
 from dnfcount.model import costs
 from dnfcount.model.arrays import Floats, Ints
-from dnfcount.model.builds import fastest_build
 from dnfcount.model.control import Control
 from dnfcount.preparing.clauses import Clauses
 from dnfcount.sampling.sampler import Head
+from dnfcount.solving.circuit import gradient_of, odds_of
 
 _MOST_KEYS = 18
 
@@ -36,7 +36,6 @@ class KeyTables:
         signs = np.zeros(logs.size, bool)
         signs[clauses.literals] = True
         self._negated, self._pure = signs[1::2], ~(signs[::2] & signs[1::2])
-        self._evaluate = fastest_build("dnfcount.solving.vectors").evaluate
 
     def bound(self, head: Head, tail: Ints, budget: float) -> TailBound:
         """The tables take about `budget` steps at most."""
@@ -61,10 +60,8 @@ class KeyTables:
 
     def _keys(self, head: Head) -> Ints:
         """The variables that occur in one sign, by how much they sway the head."""
-        trues, falses = np.ascontiguousarray(self._odds.T)[:, None]
-        _, [gradient] = self._evaluate(head.circuit.ravel(), trues, falses, True)
         pure = np.flatnonzero(self._pure)
-        sway = (np.abs(gradient) * self._odds.prod(axis=1))[pure]
+        sway = (np.abs(gradient_of(head.circuit, self._odds)) * self._odds.prod(axis=1))[pure]
         keys: Ints = pure[np.argsort(-sway, kind="stable")]
         return keys
 
@@ -76,12 +73,12 @@ class KeyTables:
         rows[decisions, 0] = 2 * used.searchsorted(rows[decisions, 0] >> 1) | rows[decisions, 0] & 1
         columns, parts = used.searchsorted(codes >> 1), []
         step = min(1 << len(codes), 1 << max(3, (costs.TURN // len(rows)).bit_length() - 3))
-        trues, falses = (np.tile(side, (step, 1)) for side in self._odds[used].T)
+        odds = np.tile(self._odds[used], (step, 1, 1))
         for start in range(0, 1 << len(codes), step):
             self._control.check()
             values = (np.arange(start, start + step)[:, None] >> np.arange(len(codes)) ^ codes) & 1
-            trues[:, columns], falses[:, columns] = values, 1 - values
-            parts.append(self._evaluate(rows.ravel(), trues, falses)[0][:, 1])
+            odds[:, columns, 0], odds[:, columns, 1] = values, 1 - values
+            parts.append(odds_of(rows, odds)[:, 1])
         return np.concatenate(parts)
 
 

@@ -21,6 +21,8 @@ SCANNED_NODE = 3
 RANDOM_ROW = 5
 RARE_EVENT = 20
 DRAWN_CLAUSE = 30
+URN_MOVE = 3  # of a lane that draws its clause from the ZDD
+SUMMED_NODE = 1.5
 TRACED_NODE = 8
 COUNTED_ROW = 20
 
@@ -41,6 +43,7 @@ LEAF = 3000
 
 # Variable elimination.
 GRAPH_WORD = 3
+UNCACHED_GRAPH_WORD = 25  # in a graph that is too large for the processor's cache
 RATED_VARIABLE = 40
 BUCKET = 150
 FRESH_BYTE = 0.6
@@ -103,6 +106,9 @@ EXACT_IMPORTANCE_IF_DENSE = 800e6
 EXACT_IMPORTANCE_SHARE_IF_FEW = 0.4  # of the sampling, where there are few clauses
 HEAD_FOR_IMPORTANCE = 500e6
 PIVOT_ROUND = 30e6
+LOCAL_BOUNDS_SHARE = 0.1  # of the sampling, for each of the two
+WEIGHED_LITERAL = 25
+NEIGHBOUR = 10
 
 # Past these, sampling is refused. A complement may be empty, and then no run would end.
 HOPEFUL = 2e9  # but only after this much work, while the forecast may still fall
@@ -112,10 +118,10 @@ HOPELESS_FOR_COMPLEMENT = 1e12
 # Sweeps.
 SWEEP_COMPILING = 300e6  # for the whole formula, before a head is tried,
 SWEEP_COMPILING_PER_ROOT = 15e6  # and this times the square root of the number of scenarios
-SWEEP_HEAD_SHARE = 0.5  # of the sampling that is forecast, for larger heads
+SWEEP_HEAD_SHARE = 0.25  # of the sampling that is forecast, for larger heads
 SWEEP_HEADS = 30e9  # the most for all of them
 SWEEP_PATIENCE = 1e9  # with a head that takes far longer than the last
-SWEEP_BATCH = 50e6  # for one call on the circuit
-SWEPT_NODE = 2  # for each of many vectors side by side
-SWEEP_SAMPLER = 1_000_000  # to set up one scenario's sampler
-SWEEP_WEIGHED_LITERAL = 6
+SWEEP_BATCH = 100e6  # for the scenarios that are in hand at once
+SWEEP_PILOT = 10e6  # for the samples that forecast the work with one head
+SWEPT_NODE = 1  # for each of many vectors side by side
+SWEEP_REQUEST = 20_000  # to turn a sampler to another scenario

@@ -53,8 +53,7 @@ class Distribution:
         literals = np.array([literal for _, literal in terms], np.int32)
         prior = cls(formula)
         logs = prior.logs(np.abs(literals))[np.arange(len(terms)), (literals < 0).astype(int)]
-        alternatives = formula.groups.alternatives if formula.groups else {}
-        plain = ~np.isin(np.abs(literals), list(alternatives))
+        plain = ~np.isin(np.abs(literals), list(formula.alternatives))
         opposed = [evidence.setdefault(abs(each), each > 0) != (each > 0) for _, each in terms]
         for faults, problem in (
             (~prior.shows(np.abs(literals)), "is outside the projection, show it or leave it out"),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -15,7 +16,7 @@ from dnfcount.model.weights import Weights
 
 if TYPE_CHECKING:
     from dnfcount.model.building.probabilities import ProbabilityTable
-    from dnfcount.model.groups import Groups
+    from dnfcount.model.groups import Alternative, Groups
     from dnfcount.model.read_options import Keyed
 
 MAX_VARIABLES = 10**9
@@ -117,6 +118,11 @@ class Formula:
     def event_names(self) -> Mapping[int, str]:
         """As `names`, but with each alternative's in place of the helper that has its number."""
         return self.groups.names if self.groups else self.names
+
+    @cached_property
+    def alternatives(self) -> "Mapping[int, Alternative]":
+        """The events that exclude others, by number."""
+        return self.groups.alternatives if self.groups else {}
 
     @property
     def defaulted(self) -> int:

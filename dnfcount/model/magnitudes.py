@@ -76,6 +76,11 @@ def rounded(
     return context.plus(wide.fma(near.copy_abs(), wide.scaleb(nudge, -digits - 10), near))
 
 
+def trimmed(value: Decimal, digits: int, rounding: str = ROUND_HALF_EVEN) -> Decimal:
+    """As `rounded`, and with no trailing zeros."""
+    return _context(digits, rounding).normalize(value) if value else ZERO
+
+
 def outward(bounds: Interval, digits: int) -> Interval:
     lower, upper = bounds
     return Interval(rounded(lower, digits, ROUND_FLOOR), rounded(upper, digits, ROUND_CEILING))

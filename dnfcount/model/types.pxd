@@ -13,6 +13,10 @@ ctypedef int32_t* IntPointer
 ctypedef const int32_t* IntPointerIn
 ctypedef uint64_t* Row
 ctypedef double* DoublePointer
+ctypedef long double* LongDoublePointer
+ctypedef fused RealPointer:
+    DoublePointer
+    LongDoublePointer
 
 ctypedef uint8_t[::1] Bytes
 ctypedef int32_t[::1] Ints
@@ -29,7 +33,8 @@ ctypedef const int64_t[::1] LongsIn
 ctypedef const uint64_t[::1] WordsIn
 ctypedef const double[::1] DoublesIn
 ctypedef const uint8_t[:, ::1] ByteTableIn
-ctypedef const double[:, ::1] DoubleTableIn
+ctypedef const double[:, :] DoubleTableIn
+ctypedef long double[::1] LongDoubles
 
 ctypedef uint64_t* Limbs
 ctypedef const uint64_t* LimbsIn

@@ -22,6 +22,10 @@ class Clauses(NamedTuple):
         """How many clauses there are."""
         return len(self.offsets) - 1
 
+    def equals(self, other: "Clauses") -> bool:
+        same_widths = np.array_equal(self.offsets, other.offsets)
+        return same_widths and np.array_equal(self.literals, other.literals)
+
     def sums(self, by_code: Floats) -> Floats:
         """For each clause, the sum of its literals' entries."""
         sums: Floats = np.add.reduceat(by_code.take(self.literals), self.offsets[:-1])

@@ -25,7 +25,7 @@ class ZddBuilder:
     codes: Ints
     parents: Ints
     children: Ints
-    enders: Ints  # the first clause that ends at the node, plus 1; -1 below another clause's end
+    enders: Ints  # the first clause that ends at the node, plus 1; -1 if it is dropped
 
     def __init__(self, literals: IntsIn, offsets: IntsIn, variables: int) -> None:
         self.starts = np.zeros(2 * variables + 2, np.int32)
@@ -54,9 +54,22 @@ class ZddBuilder:
 
         `order` lists every variable once, the root's first.
         """
-        table: NodeTable = NodeTable()
+        self.trie_nodes(order)
+        return self.without(order[:0])
+
+    def trie_nodes(self, order: IntsIn) -> int:
+        """The size of the plain trie, which is far quicker to find than the ZDD."""
         with cython.nogil:
             self.trie_size = self.grow(order)
+        return int(self.trie_size)
+
+    def without(self, clauses: IntsIn) -> Any:
+        """The last ZDD built, less some of its `paths`. At least one must be left."""
+        table: NodeTable = NodeTable()
+        at: i64
+        with cython.nogil:
+            for at in range(clauses.shape[0]):
+                self.enders[self.positions[clauses[at]]] = -1
             self.share(self.trie_size, table)
         return table.reachable(self.children[0])
 
@@ -114,10 +127,10 @@ class ZddBuilder:
         for node in range(nodes):  # `children` now holds what each node's subtree has become
             if node and self.enders[self.parents[node]]:
                 self.enders[node] = -1
-            self.children[node] = TRUE if self.enders[node] else FALSE
+            self.children[node] = TRUE if self.enders[node] > 0 else FALSE
         for node in range(nodes - 1, 0, -1):
             parent: i32 = self.parents[node]
-            if not self.enders[parent]:
-                take: i32 = self.children[node]
+            take: i32 = self.children[node]
+            if take != FALSE and not self.enders[parent]:
                 self.children[parent] = table.unique(self.codes[node], take, self.children[parent])
         return 0

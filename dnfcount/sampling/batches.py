@@ -14,6 +14,7 @@ import numpy as np
 from dnfcount.model import costs
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control
+from dnfcount.sampling.confidence import deviation
 from dnfcount.sampling.lanes import QUEUED_BLOCKS
 from dnfcount.sampling.layout import LANES, Kernels
 from dnfcount.sampling.sampler import Sampler
@@ -41,8 +42,7 @@ class Tally(NamedTuple):
         return self.total / self.samples
 
     def deviation(self, centre: float) -> float:
-        """The sum of (score - centre)**2."""
-        return max(0.0, self.squares - 2 * centre * self.total + self.samples * centre**2)
+        return float(deviation(self.samples, self.total, self.squares, centre))
 
 
 NO_SAMPLES = Tally(0, 0.0, 0.0, 0)
@@ -84,9 +84,8 @@ def run_batches(
     kernels = sampler.kernels
     block_work, work_done, blocks_done = kernels.block_work, 0, 0
     remote = control.cluster
-    grain = (
-        QUEUED_BLOCKS if sampler.head else 1
-    )  # a cut anywhere else would change the work counted
+    # A cut anywhere else would change the work counted.
+    grain = QUEUED_BLOCKS if sampler.head else 1
 
     def tasks() -> Iterator[list[_Span]]:
         task: list[_Span] = []
@@ -95,9 +94,8 @@ def run_batches(
             while size:
                 if not task:  # small at first, since the rule may stop soon
                     most = costs.CLUSTER_TASK if remote else costs.THREAD_TASK
-                    room = max(
-                        1, min(most // block_work, (next_block + earlier_work // block_work) // 8)
-                    )
+                    so_far = next_block + earlier_work // block_work
+                    room = max(1, min(most // block_work, so_far // 8))
                 count = min(-(-room // grain) * grain, -(-size // LANES))
                 samples = min(size, count * LANES)
                 task.append(_Span(first_block + next_block, samples, samples == size))
@@ -111,9 +109,8 @@ def run_batches(
     def light() -> bool:
         if remote:
             return work_done + block_work < costs.CLUSTER_TASK
-        return (
-            earlier_work + work_done if control.jobs > 1 else 0
-        ) + block_work < 2 * costs.THREAD_TASK
+        so_far = earlier_work + work_done if control.jobs > 1 else 0
+        return so_far + block_work < 2 * costs.THREAD_TASK
 
     batch: list[_Scores] = []
     results = control.map(_score, tasks(), light, (kernels, seed), remote)

@@ -46,14 +46,30 @@ class ConfidenceSequence:
         """
         self._staked += bet * (total + samples * offset / scale)
         self._stakes += bet * samples / scale
-        # A series stands in, from above, where the logarithm would cancel.
-        price = np.where(bet > 1e-3, -np.log1p(-bet) - bet, bet * bet / (2 - 2 * bet))
-        self._penalty += price * deviation + bet * samples * bias
+        self._penalty += _price(bet) * deviation + bet * samples * bias
 
     def interval(self) -> tuple[Floats, Floats]:
         """The middle and the half-width, which is vast where nothing has been staked."""
         stakes = np.maximum(self._stakes, 1e-290)
         return self._staked / stakes, self._penalty / stakes
+
+    def samples_left(self, half_width: Floats, variance: Floats, bias: float) -> Floats:
+        """Until this half-width, if the scale is 1 and the best bet is placed from here on."""
+        bet = best_bet(half_width, variance)
+        gain = np.maximum(1e-200, bet * (half_width - bias) - _price(bet) * variance)
+        samples: Floats = np.maximum(0, self._penalty - half_width * self._stakes) / gain
+        return samples
+
+
+def _price(bet: Floats) -> Floats:
+    """-ln(1 - bet) - bet. A series stands in, from above, where the logarithm would cancel."""
+    return np.where(bet > 1e-3, -np.log1p(-bet) - bet, bet * bet / (2 - 2 * bet))
+
+
+def deviation(samples: Reals, total: Reals, squares: Reals, centre: Reals) -> Floats:
+    """The sum of (score - centre)**2, from the sums of the scores and of their squares."""
+    found: Floats = np.maximum(0, squares - 2 * centre * total + samples * centre**2)
+    return found
 
 
 def best_bet(half_width: Reals, variance: Reals) -> Floats:

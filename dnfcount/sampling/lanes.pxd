@@ -23,6 +23,10 @@ cdef class Scanner:
     cdef void mark_pivots(self, Block block, Row lanes, Row pivots) noexcept nogil
     cdef i32 witness(self, Block block, i64 lane) noexcept nogil
 
+cdef class Urn:
+    cdef void draw(self, Block block) noexcept nogil
+
+
 cdef class Estimator:
     cdef Block block, queue
     cdef Scanner formula, head

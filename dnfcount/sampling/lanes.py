@@ -1,7 +1,8 @@
-"""The three roles in bit-sliced sampling. Their C interfaces are in `lanes.pxd`.
+"""The roles in bit-sliced sampling. Their C interfaces are in `lanes.pxd`.
 
 A `Block` is 512 random assignments, its *lanes*, held as one 512-bit *row* a variable. A `Scanner`
-evaluates clauses in all lanes at once. An `Estimator` uses the two to score each lane.
+evaluates clauses in all lanes at once. An `Estimator` uses the two to score each lane, and for
+Karp-Luby an `Urn` gives each lane a clause to satisfy.
 
 Blocks and scanners are built once for each vector level, so the others reach them only through
 these base classes. All builds give the same answers. An object serves one thread at a time.
@@ -78,6 +79,12 @@ class Scanner:
     def witness(self, block: Block, lane: i64) -> i32:
         """A heavy clause that holds in a lane which the last scan kept."""
         return 0
+
+
+@cython.cclass
+class Urn:
+    def draw(self, block: Block) -> cython.void:
+        """Set each lane's `drawn` clause, as likely as its weight."""
 
 
 @cython.cclass

@@ -100,7 +100,7 @@ class Kernels:
 
 def thresholds(logs: Floats) -> Ints:
     """P(true) times 2**64 for rows of `Distribution.logs`, worked out from the rarer sign."""
-    true, false = logs.T
+    true, false = logs[..., 0], logs[..., 1]
     rare = np.exp2(np.minimum(true, false) + 64).astype(np.uint64)
     limits: Ints = np.where(true <= false, rare, -np.maximum(rare, 1))
     return limits

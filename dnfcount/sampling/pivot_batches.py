@@ -1,17 +1,33 @@
 """Runs the two estimators of `pivots` on any number of threads, with the same outcome."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dnfcount.model import costs
 from dnfcount.model.arrays import Floats, Ints
 from dnfcount.model.control import Control
+from dnfcount.preparing.clauses import Clauses
 from dnfcount.preparing.zdd import ZddBuilder
 from dnfcount.sampling.layout import LANES, Kernels, Layout, Zdd
 from dnfcount.sampling.pivots import LiteralPivots, SharedPivots, literal_weights
+
+
+class LiteralClauses(NamedTuple):
+    """Each literal's clauses, as `ZddBuilder` lists them and `literal_weights` weighs them."""
+
+    starts: Ints
+    occurrences: Ints
+    clause_logs: Floats  # as `tail_logs` gives them
+    cumulative: Floats
+    log_weights: Floats
+
+    @classmethod
+    def of(cls, clauses: Clauses, logs: Floats, control: Control) -> "LiteralClauses":
+        starts, occurrences = ZddBuilder(*clauses).occurrence_lists()
+        control.check()
+        return cls(starts, occurrences, logs, *literal_weights(starts, occurrences, logs))
 
 
 class _Runner:
@@ -58,35 +74,24 @@ class SharedRunner(_Runner):
                 return kernel.run(seed, task.start, len(task))
 
         total = np.zeros((2 * self._layout.clauses.variables, 3), np.int64)
-        for counts, work in self._control.map(
-            run_task, self._tasks(blocks), self._light, self._seed
-        ):
+        tasks = self._tasks(blocks)
+        for counts, work in self._control.map(run_task, tasks, self._light, self._seed):
             total += counts
             self.work += work
         return total
 
 
 class LiteralRunner(_Runner):
-    """`logs` has each clause's log2 weight, as `tail_logs` gives them."""
-
     def __init__(
-        self, layout: Layout, logs: Floats, seed: int, first_block: int, control: Control
+        self, layout: Layout, lists: LiteralClauses, seed: int, first_block: int, control: Control
     ) -> None:
         super().__init__(layout, seed, first_block, control)
-        self._lists = ZddBuilder(*layout.clauses).occurrence_lists()
-        control.check()
-        self._cumulative, self.log_weights = literal_weights(*self._lists, logs)
-
-    @cached_property
-    def _kernels(self) -> Kernels:
-        layout = self._layout
 
         def make(halt: Ints) -> Any:
-            return LiteralPivots(
-                layout.block(), layout.scanner(halt), *self._lists, self._cumulative
-            )
+            arrays = lists.starts, lists.occurrences, lists.cumulative
+            return LiteralPivots(layout.block(), layout.scanner(halt), *arrays)
 
-        return Kernels(make, layout.most_work)
+        self._kernels = Kernels(make, layout.most_work)
 
     def run(self, samples: Ints, guided: bool) -> Ints:
         """How many scored, of so many samples for each code."""

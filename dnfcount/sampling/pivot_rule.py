@@ -2,7 +2,7 @@
 
 A literal's *range* is the weight of its clauses without it, or 1 if that is less. The chance is at
 most the range, and everything here is in units of it. One confidence sequence a literal takes the
-samples of both estimators.
+samples of both estimators. Local bounds come first, where they cost little beside those.
 """
 
 import math
@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dnfcount.model import costs
 from dnfcount.model.arrays import Flags, Floats, Ints
 from dnfcount.model.control import Control
-from dnfcount.sampling.confidence import ConfidenceSequence, best_bet
+from dnfcount.sampling.confidence import ConfidenceSequence, best_bet, deviation
 from dnfcount.sampling.lanes import BLOCKS_PER_SAMPLER
 from dnfcount.sampling.layout import LANES, Layout, Zdd
+from dnfcount.sampling.local_bounds import LocalBounds
 from dnfcount.sampling.pivot_batches import LiteralRunner, SharedRunner
 
 _FIRST_SAMPLES = 32
@@ -40,7 +42,7 @@ class _Scores:
         return mean
 
     def variance(self, prior: float) -> Floats:
-        spread = np.maximum(0, self.squares - self.total * self.mean)
+        spread = deviation(self.samples, self.total, self.squares, self.mean)
         variance: Floats = (spread + prior) / np.maximum(1, self.samples)
         return variance
 
@@ -65,54 +67,49 @@ class _Scores:
         """A literal's first batch only sets its first bet."""
         bets = best_bet(half_widths / self.scale, self.variance(1))
         bets *= (self.samples > 0) & (self.scale < _LARGEST_SCALE)
-        deviation = np.maximum(0, squares - self.mean * (2 * total - samples * self.mean))
-        sequence.add(bets, samples, total, deviation, self.offset, self.scale)
+        spread = deviation(samples, total, squares, self.mean)
+        sequence.add(bets, samples, total, spread, self.offset, self.scale)
         self.samples += samples
         self.total += total
         self.squares += squares
 
 
 class PivotRule:
-    """`clause_logs` is as `tail_logs` gives it, and `literal_logs` is by code.
-
-    All bounds hold at once with probability 1 - exp(-`log_risk`), up to the relative `margin`.
-    """
+    """All bounds hold at once with probability 1 - exp(-`log_risk`), if those of `local` do."""
 
     def __init__(
         self,
         layout: Layout,
-        clause_logs: Floats,
-        literal_logs: Floats,
+        local: LocalBounds,
         variate: ControlVariate | None,
         log_risk: float,
-        margin: float,
         seed: int,
         control: Control,
     ) -> None:
         # The count, which has the same seed, has used the first samplers' blocks.
         first = BLOCKS_PER_SAMPLER << 14
-        self._own = LiteralRunner(layout, clause_logs, seed, first, control)
-        self._shared = SharedRunner(
-            layout, variate.head if variate else None, seed, 2 * first, control
-        )
-        weights = self._own.log_weights - literal_logs
+        self._own = LiteralRunner(layout, local.lists, seed, first, control)
+        head = variate.head if variate else None
+        self._shared = SharedRunner(layout, head, seed, 2 * first, control)
+        weights = local.lists.log_weights - local.literal_logs
         self.log_ranges: Floats = np.minimum(0, weights)
         self._guided, present = weights < 0, weights > -np.inf
         self._log_risk = log_risk + math.log(max(1, int(present.sum())))
         self._sequence = ConfidenceSequence(np.full(len(weights), self._log_risk))
-        self._margin = margin
+        self._margin, self._local, self._control = local.margin, local, control
+        self._overlaps = np.exp2(np.maximum(0, weights))  # weight over range
+        self._has_uppers = self._tried_lowers = False
         self.lower, self.upper = np.zeros(len(weights)), present.astype(float)
 
         opposites = np.arange(len(weights)) ^ 1
         ranges = np.exp2(np.maximum(self.log_ranges, -60))
-        false = np.exp2(np.maximum(literal_logs[opposites], -60))
+        false = np.exp2(np.maximum(local.literal_logs[opposites], -60))
         known = np.zeros(len(weights))
         self._controlled: Flags = np.zeros(len(weights), bool)
         if variate:  # a gradient is a chance of being pivotal only for a variable of one sign
             known = np.abs(variate.gradient).repeat(2)
-            self._controlled = (known > 0) & ~np.isin(
-                opposites, layout.clauses.literals, kind="table"
-            )
+            two_signs = np.isin(opposites, layout.clauses.literals, kind="table")
+            self._controlled = (known > 0) & ~two_signs
         offset = np.where(self._controlled, known - 1 / false, 0) / ranges
         self._shared_scores = _Scores(offset, (1 + self._controlled) / false / ranges)
         self._own_scores = _Scores(np.zeros(len(weights)), np.ones(len(weights)))
@@ -129,9 +126,8 @@ class PivotRule:
     def estimates(self, unsampled: float) -> Floats:
         middles, half_widths = self._sequence.interval()
         guesses = np.where(self._own_scores.samples > 0, self._own_scores.mean, unsampled)
-        estimates: Floats = np.clip(
-            np.where(half_widths < 1, middles, guesses), self.lower, self.upper
-        )
+        guesses = np.where(half_widths < 1, middles, guesses)
+        estimates: Floats = np.clip(guesses, self.lower, self.upper)
         return estimates
 
     def advance(self, half_widths: Floats, wanted: Flags, budget: float) -> float:
@@ -151,6 +147,8 @@ class PivotRule:
         rest = np.append(alone[order][::-1].cumsum()[::-1], 0)
         works = sharing * self._shared.sample_work + rest * self._own.sample_work
         best = int(works.argmin())
+        if self._bound_locally(wanted, costs.LOCAL_BOUNDS_SHARE * works[best]):
+            return float(works[best])
         alone[order[:best]] = 0
         share = min(1.0, budget / works[best])
 
@@ -160,22 +158,30 @@ class PivotRule:
         if alone.any():
             most_alone = _FIRST_SAMPLES + 2 * own.samples
             samples = np.ceil(np.minimum(share * alone, most_alone)).astype(np.int64)
-            hits = self._own.run(samples * self._guided, True) + self._own.run(
-                samples * ~self._guided, False
-            )
-            own.add(
-                self._sequence,
-                half_widths,
-                samples.astype(float),
-                hits.astype(float),
-                hits.astype(float),
-            )
+            guided = self._own.run(samples * self._guided, True)
+            hits = (guided + self._own.run(samples * ~self._guided, False)).astype(float)
+            own.add(self._sequence, half_widths, samples.astype(float), hits, hits)
         middles, widths = self._sequence.interval()
         widths = widths + self._rounding + self._margin
-        self.lower, self.upper = np.clip(
-            [middles - widths, middles + widths], self.lower, self.upper
-        )
+        self._narrow(middles - widths, middles + widths)
         return float(works[best])
+
+    def _narrow(self, lower: Floats, upper: Floats) -> None:
+        self.lower, self.upper = np.clip([lower, upper], self.lower, self.upper)
+
+    def _bound_locally(self, wanted: Flags, budget: float) -> bool:
+        """The upper bounds, and at the next call the lower ones. False if it has found none."""
+        local = self._local
+        if self._tried_lowers or budget < local.pass_work:
+            return False
+        if not self._has_uppers:
+            self._has_uppers = True
+            self._narrow(self.lower, local.uppers() * self._overlaps)
+            return True
+        self._tried_lowers, (chosen, work) = True, local.neighbourhoods(wanted)
+        if work <= budget:
+            self._narrow(local.lowers(chosen, work, self._control) * self._overlaps, self.upper)
+        return work <= budget
 
     def _share(self, blocks: int, half_widths: Floats) -> None:
         """With a control variate the score is (1 + the formula's - the head's) / 2."""

@@ -11,9 +11,10 @@ from dnfcount.model.arrays import Floats, Ints
 from dnfcount.model.magnitudes import ONE, ZERO, Interval, power_of_two
 from dnfcount.model.options import Method
 from dnfcount.preparing.problem import Problem
-from dnfcount.sampling.karp_luby import KarpLuby, running_weights
+from dnfcount.sampling.karp_luby import KarpLuby
 from dnfcount.sampling.layout import Kernels, Layout, Zdd
 from dnfcount.sampling.naive import Naive
+from dnfcount.sampling.urns import ListUrn, running_weights
 
 _HITS_PER_SCAN = 256
 
@@ -32,8 +33,8 @@ class Head(NamedTuple):
 class Sampler:
     """Draws scores in [0, 1]. The probability asked for is `base + offset + range * mean score`.
 
-    Karp-Luby takes r near 1 / `eps` (2 on a ZDD), or the textbook's 1 without it. With `traced`,
-    each batch notes clauses that scored.
+    Karp-Luby takes the r that suits `eps`, or the textbook's 1 without it. With `traced`, each
+    batch notes clauses that scored.
     """
 
     def __init__(
@@ -48,8 +49,7 @@ class Sampler:
         self.name, self.problem, self.layout, self.head = name, problem, layout, head
         count_bits, cumulative, scale = 0, None, ONE
         if name is Method.KARP_LUBY:
-            if eps is not None:
-                count_bits = 1 if layout.zdd else min(10, max(4, math.ceil(-math.log2(eps))))
+            count_bits = 0 if eps is None else count_bits_for(layout, eps)
             cumulative, scale = _tail_weights(problem, layout, head)
         self.zero_or_one = count_bits == 0
         self.range, self.offset = problem.factor * scale, ZERO
@@ -58,12 +58,11 @@ class Sampler:
         self.slack = self.range * Decimal(size * 2.0**-62)
         if head and problem.complement:  # the tail is subtracted, so errors are not relative
             self.offset = problem.factor * Decimal(head.fails) - self.range
-            self.slack += 2 * problem.margin * (self.offset + self.range) + self.range * Decimal(
-                2.0**-44
-            )
+            self.slack += 2 * problem.margin * (self.offset + self.range)
+            self.slack += self.range * Decimal(2.0**-44)
         elif head:
             self.offset = problem.factor * Decimal(head.holds)
-        make = partial(_estimator, layout, head and head.zdd, cumulative, count_bits, traced)
+        make = partial(_list_estimator, layout, head and head.zdd, cumulative, count_bits, traced)
         self.kernels = Kernels(make, layout.most_work)
 
     def value(self, mean: float) -> Decimal:
@@ -89,6 +88,11 @@ class Sampler:
         return Interval(lower * (1 - problem.margin) - slack, upper * (1 + problem.margin) + slack)
 
 
+def count_bits_for(layout: Layout, eps: float) -> int:
+    """log2 of Karp-Luby's r, which is near 1 / eps on a list, and 2 on a ZDD."""
+    return 1 if layout.zdd else min(10, max(4, math.ceil(-math.log2(eps))))
+
+
 def tail_logs(logs: Floats, layout: Layout, head: Head | None) -> Floats:
     """A copy, with minus infinity for the clauses of the head and those that the ZDD dropped."""
     if layout.zdd and len(layout.zdd.paths) < len(logs):
@@ -110,19 +114,20 @@ def _tail_weights(problem: Problem, layout: Layout, head: Head | None) -> tuple[
     return cumulative, power_of_two(heaviest) * Decimal(cumulative[-1])
 
 
-def _estimator(
-    layout: Layout,
-    head: Zdd | None,
-    cumulative: Floats | None,
-    count_bits: int,
-    traced: bool,
-    halt: Ints,
+def _list_estimator(layout: Layout, head: Zdd | None, cumulative: Floats | None, *rest: Any) -> Any:
+    """An urn does not pickle, so a worker makes its own."""
+    return make_estimator(layout, head, None if cumulative is None else ListUrn(cumulative), *rest)
+
+
+def make_estimator(
+    layout: Layout, head: Zdd | None, urn: Any, count_bits: int, traced: bool, halt: Ints
 ) -> Any:
+    """Karp-Luby with an `urn`, and naive with None."""
     block, formula = layout.block(), layout.scanner(halt, count_bits, traced)
-    if cumulative is None:
+    if urn is None:
         estimator = Naive(block, formula, 1, _HITS_PER_SCAN * traced)
     else:
-        estimator = KarpLuby(block, formula, 1 << count_bits, _HITS_PER_SCAN * traced, cumulative)
+        estimator = KarpLuby(block, formula, 1 << count_bits, _HITS_PER_SCAN * traced, urn)
     if head:
         estimator.set_head(head.scanner(layout.clauses.variables, halt), layout.block())
     return estimator

@@ -1,1 +1,1 @@
-"""Exact counting. `race` sets three techniques on a core; `inclusion_exclusion` is apart."""
+"""Exact counting. `portfolio` runs three techniques in turns; `inclusion_exclusion` is apart."""

@@ -7,11 +7,13 @@ common. A constant stands for a part that was only counted, and hides its variab
 `evaluation` works it out in integers or Decimals, and `vectors` in doubles.
 """
 
+from types import ModuleType
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from dnfcount.model.arrays import Ints
+from dnfcount.model.arrays import Floats, Ints
+from dnfcount.model.builds import fastest_build
 
 Pair: TypeAlias = tuple[int, int]  # a numerator and a denominator, not reduced
 
@@ -24,3 +26,31 @@ class Circuit(NamedTuple):
         """Those that it decides on."""
         codes = self.rows[2:, 0]
         return np.flatnonzero(np.bincount(codes[codes >= 0] >> 1))
+
+
+def evaluate(
+    rows: Ints, trues: Floats, falses: Floats, differentiate: bool = False
+) -> tuple[Floats, Floats]:
+    """`vectors.evaluate`, in the build that suits this processor."""
+    found: tuple[Floats, Floats] = _vectors().evaluate(rows.ravel(), trues, falses, differentiate)
+    return found
+
+
+def odds_of(rows: Ints, odds: Floats) -> Floats:
+    """Rows (probability, complement), for `odds` of shape (vectors, variables, 2).
+
+    They are long doubles if `odds` are.
+    """
+    if odds.dtype == np.float64:
+        return evaluate(rows, odds[..., 0], odds[..., 1])[0]
+    return np.array([_vectors().evaluate_long(rows.ravel(), each.ravel()) for each in odds])
+
+
+def gradient_of(rows: Ints, odds: Floats) -> Floats:
+    """For one vector, with a row (P(true), P(false)) for each variable."""
+    gradient: Floats = evaluate(rows, odds[None, :, 0], odds[None, :, 1], True)[1][0]
+    return gradient
+
+
+def _vectors() -> ModuleType:
+    return fastest_build("dnfcount.solving.vectors")

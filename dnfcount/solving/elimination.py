@@ -14,6 +14,8 @@ from dnfcount.solving.technique import Attempt, Setting, Step
 
 _TRIES_IN_VAIN = 4
 _MOST_TRIES = 300
+_ALWAYS_ALLOWED = 100 * costs.TURN  # for one try, however little was announced
+_PATIENCE_GROWTH = 4
 
 
 def eliminate(
@@ -44,13 +46,18 @@ def _best_order(
     """Tries orders for as long as that costs little beside carrying out the best so far."""
     graph, best, least, cells = MinFill(variables, setting.control.check), None, math.inf, math.inf
     last_work = costs.PLANNED_CELL * min(len(packed), 8 * variables)
-    for seed in range(_MOST_TRIES):
+    seed = 0
+    while seed < _MOST_TRIES:
         if graph.work > costs.ORDERING_SHARE * least or (best is None and seed == _TRIES_IN_VAIN):
             break
         yield Step(last_work)
-        before = graph.work
-        order = graph.order(packed, seed, seed % 3 == 1, 2 * cells)
+        before, allowed = graph.work, max(2 * last_work, _ALWAYS_ALLOWED)
+        order = graph.order(packed, seed, seed % 3 == 1, 2 * cells, before + allowed)
         last_work = graph.work - before
+        if order is None and last_work > allowed:  # it is tried again, once that is affordable
+            last_work *= _PATIENCE_GROWTH
+            continue
+        seed += 1
         if order is None or not plan.follow(packed, order):
             continue
         if plan.work < least and plan.peak_bytes < 0.6 * setting.free:

@@ -10,6 +10,8 @@ ctypedef struct Word:
 @cython.final
 cdef class MinFill:
     cdef readonly i64 work
+    cdef i64 word_work
+    cdef f64 most_work
     cdef object check
     cdef i64 count  # of the formula's variables, which are numbered afresh
     cdef Ints numbers  # by variable outside: its number here plus 1, or 0 between calls

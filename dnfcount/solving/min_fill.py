@@ -30,6 +30,9 @@ from cython.cimports.libc.string import memset
 from dnfcount.model import costs
 
 GRAPH_WORD = cython.declare(i64, costs.GRAPH_WORD)
+UNCACHED_GRAPH_WORD = cython.declare(i64, costs.UNCACHED_GRAPH_WORD)
+FRESH_WORD = cython.declare(i64, int(24 * costs.FRESH_BYTE))
+CACHED_WORDS = cython.declare(i64, 1 << 20)
 RATED_VARIABLE = cython.declare(i64, costs.RATED_VARIABLE)
 
 
@@ -56,17 +59,20 @@ class MinFill:
         self.left, self.keys, self.heap = np.empty((3, variables), np.uint64)
         self.spread: Any = 8
         self.work: Any = 0
+        self.most_work: Any = INFINITY
 
     def __dealloc__(self) -> None:
         free(self.words)
 
-    def order(self, formula: IntsIn, seed: u64, sweep: cython.bint, most_cells: f64) -> Any:
+    def order(
+        self, formula: IntsIn, seed: u64, sweep: cython.bint, most_cells: f64, most_work: f64
+    ) -> Any:
         """An order whose tables have at most so many cells in all, or None.
 
         With `sweep`, the next variable is taken from beside those eliminated. That keeps a single
-        frontier, which suits grids.
+        frontier, which suits grids. It gives up soon after `work` has passed `most_work`.
         """
-        self.random, self.sweep = seed, sweep
+        self.random, self.sweep, self.most_work = seed, sweep, most_work
         cells: f64 = self.find(cython.address(formula[0]), formula.shape[0], MOST_WIDTH, most_cells)
         return None if cells == INFINITY else np.array(self.sequence[: self.count])
 
@@ -85,7 +91,8 @@ class MinFill:
         self.work += size
         while True:
             cells: f64 = self.eliminate(most_cells) if self.build(formula, size) else INFINITY
-            if 2 * self.filled <= self.mask or self.stride <= self.spread:
+            overflowed: cython.bint = 2 * self.filled > self.mask and self.stride > self.spread
+            if not overflowed or self.work > self.most_work:
                 break
             self.spread *= 4
         for at in range(self.count):
@@ -110,6 +117,7 @@ class MinFill:
         self.mask: Any = 63
         while self.mask < self.count * min(row_words, self.spread):
             self.mask = 2 * self.mask + 1
+        self.word_work: Any = GRAPH_WORD if self.mask < CACHED_WORDS else UNCACHED_GRAPH_WORD
         if self.mask >= self.capacity:
             free(self.words)
             self.words: Any = cython.cast(
@@ -118,6 +126,10 @@ class MinFill:
             self.capacity: Any = self.mask + 1 if self.words else 0
             if not self.words:
                 raise MemoryError
+        if self.mask >= CACHED_WORDS:
+            self.work += (self.mask + 1) * FRESH_WORD
+            if self.work > self.most_work:
+                return False
         memset(self.words, 0, (self.mask + 1) * cython.sizeof(Word))
         self.filled: Any = 0
         for at in range(self.count):
@@ -153,6 +165,8 @@ class MinFill:
         at: i64
         self.heap_size: Any = 0
         for variable in range(self.count):
+            if self.work > self.most_work:
+                return INFINITY
             self.loads[variable] = 0
             self.rate(variable)
         for placed in range(self.count):
@@ -195,10 +209,12 @@ class MinFill:
         return self.words + place
 
     def connect(self) -> cython.bint:
-        """Make the variables in hand each other's neighbours. False if the words overflow."""
+        """Make the variables in hand each other's neighbours. False at a limit of words or work."""
         at: i64
         place: i64
-        self.work += GRAPH_WORD * self.member_count * self.column_count
+        self.work += self.word_work * self.member_count * self.column_count
+        if self.work > self.most_work:
+            return False
         for at in range(self.member_count):
             if 2 * self.filled > self.mask and self.stride > self.spread:
                 return False
@@ -249,7 +265,7 @@ class MinFill:
             for at in range(self.member_count):
                 known: u64 = self.word(self.members[at], self.columns[place]).bits
                 missing += bit_count(self.masks[place] & ~known)
-        self.work += RATED_VARIABLE + GRAPH_WORD * self.member_count * self.column_count
+        self.work += RATED_VARIABLE + self.word_work * self.member_count * self.column_count
         self.random = self.random * cython.cast(u64, 6364136223846793005) + 1
         noise: u64 = self.random >> 56
         priority: u64 = 1 + missing // 2 * (1024 + noise) + 32 * self.member_count + (noise >> 3)

@@ -16,6 +16,9 @@ from cython.cimports.dnfcount.model.types import (
     DoubleTableIn,
     IntPointerIn,
     IntsIn,
+    LongDoublePointer,
+    LongDoubles,
+    RealPointer,
     f64,
     i64,
 )
@@ -28,10 +31,17 @@ WIDTH = cython.declare(i64, 8)
 @cython.nogil
 @cython.exceptval(check=False)
 def forward(
-    rows: IntPointerIn, size: i64, weights: DoublePointer, values: DoublePointer, width: i64
+    rows: IntPointerIn,
+    size: i64,
+    weights: RealPointer,
+    values: RealPointer,
+    made: RealPointer,
+    width: i64,
 ) -> cython.void:
-    """`weights` has `width` numbers a code. `values` gets as many to hold, then to fail, a node."""
-    made = cython.declare(f64[16])
+    """`weights` has `width` numbers a code. `values` gets as many to hold, then to fail, a node.
+
+    `made` is room for one node, on the stack, where the compiler can keep it in registers.
+    """
     node: i64
     lane: i64
     for lane in range(width):
@@ -39,11 +49,11 @@ def forward(
         values[width + lane] = values[2 * width + lane] = 1
     for node in range(2, size):
         code: i64 = rows[3 * node]
-        high: DoublePointer = values + 2 * width * rows[3 * node + 1]
-        low: DoublePointer = values + 2 * width * rows[3 * node + 2]
+        high: RealPointer = values + 2 * width * rows[3 * node + 1]
+        low: RealPointer = values + 2 * width * rows[3 * node + 2]
         if code >= 0:
-            true: DoublePointer = weights + width * code
-            false: DoublePointer = weights + width * (code ^ 1)
+            true: RealPointer = weights + width * code
+            false: RealPointer = weights + width * (code ^ 1)
             for lane in range(width):
                 made[lane] = true[lane] * high[lane] + false[lane] * low[lane]
                 made[width + lane] = (
@@ -130,6 +140,8 @@ def evaluate(
     values: DoublePointer = rises + 2 * width * variables
     adjoints: DoublePointer = values + 2 * width * size
     nodes: IntPointerIn = cython.address(rows[0])
+    room = cython.declare(f64[16])
+    made: DoublePointer = room
     first: i64 = 0
     lane: i64
     at: i64
@@ -146,11 +158,11 @@ def evaluate(
                 rises[at] = 0
             # Constant widths, so that the compiler makes a version for each.
             if width == 1:
-                forward(nodes, size, weights, values, 1)
+                forward(nodes, size, weights, values, made, 1)
                 if differentiate:
                     backward(nodes, size, weights, values, adjoints, rises, 1)
             else:
-                forward(nodes, size, weights, values, 8)
+                forward(nodes, size, weights, values, made, 8)
                 if differentiate:
                     backward(nodes, size, weights, values, adjoints, rises, 8)
             for lane in range(min(width, vectors - first)):
@@ -162,3 +174,15 @@ def evaluate(
                     )
             first += width
     return odds_array, gradient_array
+
+
+def evaluate_long(rows: IntsIn, weights: LongDoubles) -> Any:
+    """The probability and its complement in long doubles, for one vector with an entry a code."""
+    room = cython.declare(cython.longdouble[2])
+    made: LongDoublePointer = room
+    size: i64 = rows.shape[0] // 3
+    values: LongDoubles = np.empty(2 * size, np.longdouble)
+    nodes: IntPointerIn = cython.address(rows[0])
+    with cython.nogil:
+        forward(nodes, size, cython.address(weights[0]), cython.address(values[0]), made, 1)
+    return np.array(values[2 * size - 2 :])

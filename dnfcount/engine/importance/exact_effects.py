@@ -5,7 +5,7 @@ out again with far more, and a conditional probability that does gets a forward 
 """
 
 import decimal
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -33,25 +33,18 @@ class ExactEffects(NamedTuple):
     separated: None = None
 
     def at(self, place: int, true: Decimal, false: Decimal) -> Effect:
-        row = self.rows[place]
-        return Effect(
-            *(
-                Estimate.certain(value)
-                for value in (*(part / self.probability for part in row), row[2])
-            )
-        )
+        ratios = (part / self.probability for part in self.rows[place])
+        return Effect(*map(Estimate.certain, (*ratios, self.rows[place][2])))
 
 
 def exact_effects(
     circuit: Circuit, variables: Ints, weighed: Weighed, control: Control
 ) -> ExactEffects:
     """`variables` numbers those of the circuit, which must hold for any weights."""
-    distribution, groups = weighed.distribution, weighed.distribution.formula.groups
-    alternatives = groups.alternatives if groups else {}
+    distribution, alternatives = weighed.distribution, weighed.distribution.formula.alternatives
     plain = np.setdiff1d(variables[circuit.variables()], list(alternatives))
-    events = np.setdiff1d(np.append(plain, list(alternatives)), distribution.settled).astype(
-        np.int32
-    )
+    events = np.append(plain, list(alternatives)).astype(np.int32)
+    events = np.setdiff1d(events, distribution.settled)
     gradient = _Gradient(circuit, variables, weighed, _PRECISION, control)
     slopes = gradient.birnbaums(events.tolist(), alternatives)
     if gradient.cancelled:
@@ -93,7 +86,9 @@ class _Gradient:
                 circuit, self.weights, control
             )
 
-    def birnbaums(self, events: list[int], alternatives: dict[int, Alternative]) -> list[Decimal]:
+    def birnbaums(
+        self, events: list[int], alternatives: Mapping[int, Alternative]
+    ) -> list[Decimal]:
         measures = []
         with decimal.localcontext(prec=self._precision):
             for event in events:
@@ -134,9 +129,6 @@ class _Gradient:
                 break
             slope, size = self._of_literal(literal)
             share = odds[2 * at + (literal > 0)] / reach
-            rise, scale, reach = (
-                rise + share * slope,
-                scale + share * size,
-                reach * odds[2 * at + (literal < 0)],
-            )
+            rise, scale = rise + share * slope, scale + share * size
+            reach *= odds[2 * at + (literal < 0)]
         return rise / otherwise, scale / otherwise

@@ -8,7 +8,7 @@ from dnfcount.engine.count import Count
 from dnfcount.engine.exact_count import ExactCount
 from dnfcount.engine.importance.exact_effects import exact_effects
 from dnfcount.engine.importance.ranking import Estimate, Ranking, UnfinishedRankingError
-from dnfcount.engine.outcome import Exact, Stopped
+from dnfcount.engine.outcome import COMPILED, Exact, Stopped
 from dnfcount.engine.results import result_of
 from dnfcount.errors import InputError, UnfinishedError
 from dnfcount.model import costs
@@ -72,7 +72,7 @@ def _measures(
             if sampled is not None:
                 return sampled
         effects = exact_effects(*exact.circuit(), weighed, control)
-        outcome = Exact(exact.method, "the formula compiled", exact.value())
+        outcome = Exact(exact.method, COMPILED, exact.value())
     result = result_of(distribution, asked, outcome, control)
     return Ranking(result, weighed, effects.probability, effects, EXACT_DIGITS)
 

@@ -1,7 +1,7 @@
 """The importance measures, all derived from what setting an event does to the probability."""
 
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from itertools import chain
 from typing import NamedTuple, Protocol
 
@@ -14,10 +14,9 @@ from dnfcount.model.distribution import Distribution
 from dnfcount.model.magnitudes import (
     ONE,
     ZERO,
-    Interval,
-    outward,
     power_of_two,
     rounded,
+    trimmed,
     wide_arithmetic,
 )
 from dnfcount.model.number import Number, as_float
@@ -26,7 +25,13 @@ from dnfcount.model.result import Result
 from dnfcount.preparing.weighing import Weighed, weigh
 
 MEASURES = ("posterior", "birnbaum", "criticality", "raw", "rrw")
-ENDS = ("", "_lower", "_upper")
+_ENDS = ("", "_lower", "_upper")
+COLUMNS = (
+    *("variable", "name", "prior"),
+    *(measure + end for measure in MEASURES for end in _ENDS),
+    "rank_certain",
+    *("shapley" + end for end in _ENDS),
+)
 _ROWS_AT_ONCE = 256
 _INFINITY = Decimal("Infinity")
 
@@ -90,13 +95,9 @@ class Importance(Mapping[str, object]):
 
     def columns(self) -> dict[str, object]:
         """The fields of JSON and CSV, in order."""
-        row: dict[str, object] = {"variable": self.variable, "name": self.name, "prior": self.prior}
-        for measure in MEASURES:
-            row.update(zip([measure + end for end in ENDS], getattr(self, measure), strict=True))
-        row["rank_certain"] = self.rank_certain
-        if self.shapley:
-            row.update(zip(["shapley" + end for end in ENDS], self.shapley, strict=True))
-        return row
+        cells = self.posterior + self.birnbaum + self.criticality + self.raw + self.rrw
+        values = self.variable, self.name, self.prior, *cells, self.rank_certain
+        return dict(zip(COLUMNS, values + (self.shapley or ()), strict=False))
 
     def __getitem__(self, name: str) -> object:
         value = self.columns()[name]
@@ -137,8 +138,7 @@ class Ranking:
     ) -> None:
         self.result, self.solutions, self.exact = result, solutions, effects.separated is None
         self.shapley: dict[int, Estimate] | None = None  # by variable, if asked for; 0 if missing
-        formula = weighed.distribution.formula
-        self.names = formula.groups.names if formula.groups else formula.names
+        self.names = weighed.distribution.formula.event_names
         self._weighed, self._probability = weighed, probability
         self._effects, self._digits = effects, digits
 
@@ -175,8 +175,8 @@ class Ranking:
             return [
                 HeavyClause(
                     literals,
-                    rounded(power_of_two(log), 6).normalize(),
-                    rounded(min(ONE, power_of_two(log) / self._probability), 6).normalize(),
+                    trimmed(power_of_two(log), 6),
+                    trimmed(min(ONE, power_of_two(log) / self._probability), 6),
                 )
                 for literals, log in as_written(self._weighed).heaviest_clauses(count)
             ]
@@ -193,11 +193,10 @@ class Ranking:
             list(effect.if_true[:ends]),
             reductions[:1] + reductions[:0:-1],
         )
-        certain = effects.separated is None or bool(
-            effects.separated[min(place, len(effects.ranked))]
-        )
+        separated = effects.separated
+        certain = separated is None or bool(separated[min(place, len(effects.ranked))])
         shapley = None if self.shapley is None else self.shapley.get(variable, NO_EFFECT.slope)
-        prior = Number(rounded(true, EXACT_DIGITS).normalize())
+        prior = Number(trimmed(true, EXACT_DIGITS))
         measures = [printed(self._digits, *column) for column in columns]
         return Importance(variable, self.names.get(variable), prior, measures, certain, shapley)
 
@@ -212,17 +211,19 @@ class UnfinishedRankingError(UnfinishedError):
 
 def printed(digits: int, value: Decimal, *bounds: Decimal) -> Estimate:
     """Rounded for users. Without bounds, the value is exact."""
-    near = Number(rounded(value, digits).normalize())
+    near = Number(trimmed(value, digits))
     if not bounds:
         return Estimate(near, near, near)
-    lower, upper = outward(Interval(*bounds), digits)
-    return Estimate(near, Number(lower.normalize()), Number(upper.normalize()))
+    lower, upper = (
+        trimmed(bounds[0], digits, ROUND_FLOOR),
+        trimmed(bounds[1], digits, ROUND_CEILING),
+    )
+    return Estimate(near, Number(lower), Number(upper))
 
 
 def priors(distribution: Distribution, events: Ints) -> list[Decimal]:
     """As `Distribution.decimals`, but a group's alternatives have their own probabilities."""
-    odds, groups = distribution.decimals(events, Control()), distribution.formula.groups
-    alternatives = groups.alternatives if groups else {}
+    odds, alternatives = distribution.decimals(events, Control()), distribution.formula.alternatives
     for at, event in enumerate(events.tolist() if alternatives else ()):
         if event in alternatives:
             chance = alternatives[event].probability

@@ -11,16 +11,18 @@ from dnfcount.engine.importance.terms import terms_of
 from dnfcount.engine.layouts import layout_for
 from dnfcount.model import costs
 from dnfcount.model.arrays import Flags, Floats, Ints
-from dnfcount.model.builds import fastest_build
 from dnfcount.model.control import Control
 from dnfcount.model.magnitudes import ONE, ZERO, logarithm, power_of_two
 from dnfcount.model.options import Options
 from dnfcount.preparing.core import Core, extract_core
-from dnfcount.preparing.problem import simplify
+from dnfcount.preparing.problem import Problem, simplify
 from dnfcount.preparing.weighing import Weighed
 from dnfcount.sampling.layout import Zdd
+from dnfcount.sampling.local_bounds import LocalBounds
+from dnfcount.sampling.pivot_batches import LiteralClauses
 from dnfcount.sampling.pivot_rule import ControlVariate, PivotRule
 from dnfcount.sampling.sampler import Sampler, tail_logs
+from dnfcount.solving.circuit import gradient_of
 
 FLOOR = 1 / 200  # of the probability: smaller measures get an absolute error instead
 _UNDERFLOW = 1e-300  # a term so far below its event's largest may be lost
@@ -94,19 +96,12 @@ class EffectSampler:
         self._unsampled = float(min(ONE, whole.value / (problem.factor * problem.weight)))
         if core.constant is None:
             layout = layout_for(core, distribution, counter, control)
+            lists = LiteralClauses.of(core.clauses, tail_logs(core.logs, layout, None), control)
             logs = np.nan_to_num(distribution.logs(variables), neginf=zero_log).ravel()
-            risk = math.log(2) - math.log(options.delta)
-            variate = _control_variate(counter, core)
-            self._rule = PivotRule(
-                layout,
-                tail_logs(core.logs, layout, None),
-                logs,
-                variate,
-                risk,
-                float(problem.margin),
-                options.seed_used,
-                control,
-            )
+            margin = float(problem.margin)
+            local = LocalBounds(core.clauses, lists, logs, _fails(whole, problem), margin)
+            variate, risk = _control_variate(counter, core), math.log(2) - math.log(options.delta)
+            self._rule = PivotRule(layout, local, variate, risk, options.seed_used, control)
             ranges = self._rule.log_ranges + structure.log_factor
         # A common literal is pivotal whenever the formula holds with it.
         sides = np.column_stack([common > 0, common < 0]).ravel()
@@ -152,11 +147,8 @@ class EffectSampler:
             return 0
         # An event's tolerance is split among its terms, of which the narrow ones need little.
         sampled = (terms.codes < len(rule.lower)) & (self._factors != 0)
-        codes, owners, factors = (
-            terms.codes[sampled],
-            terms.owners[sampled],
-            np.abs(self._factors[sampled]),
-        )
+        codes, owners = terms.codes[sampled], terms.owners[sampled]
+        factors = np.abs(self._factors[sampled])
         widths = factors * (rule.upper - rule.lower)[codes]
         parts = np.bincount(owners, np.minimum(1, 2 * factors / tolerances[0][owners]), len(values))
         share = min(0.9, 1 / (1 + self._eps))  # the tolerance is less at the end nearer to 0
@@ -171,17 +163,14 @@ class EffectSampler:
     def effects(self, common: Ints) -> SampledEffects:
         """`common` has the literals of every clause that can hold."""
         events, rows = self._terms.events, np.column_stack(self._measures())
-        groups, logs = self._distribution.formula.groups, self._distribution.logs(events)[:, 0]
-        alternatives = groups.alternatives if groups else {}
+        logs = self._distribution.logs(events)[:, 0]
+        alternatives = self._distribution.formula.alternatives
         with np.errstate(divide="ignore"):
             for at in np.flatnonzero(np.isin(events, list(alternatives))):
                 logs[at] = np.log2(float(alternatives[events[at]].probability))
             least = np.maximum(0, np.maximum(rows[:, 1], -rows[:, 2]))
-            sizes = (
-                np.log2([np.abs(rows[:, 0]), least, np.abs(rows[:, 1:]).max(axis=1)])
-                + logs
-                + self._log_units
-            )
+            most = np.abs(rows[:, 1:]).max(axis=1)
+            sizes = np.log2([np.abs(rows[:, 0]), least, most]) + logs + self._log_units
         order = np.lexsort((events, -sizes[0]))
         _, smallest, largest = np.append(sizes[:, order], np.full((3, 1), -np.inf), axis=1)
         gaps = np.minimum.accumulate(smallest)[:-1] > np.maximum.accumulate(largest[::-1])[::-1][1:]
@@ -210,15 +199,18 @@ class EffectSampler:
         )
 
 
+def _fails(whole: Estimate, problem: Problem) -> tuple[float, float]:
+    """Bounds on the chance that the core fails, from those on the formula's probability."""
+    least, most = (float(1 - end / problem.factor) for end in (whole.upper, whole.lower))
+    return least - 2 * float(problem.margin), most + 2 * float(problem.margin)
+
+
 def _control_variate(counter: Sampler | None, core: Core) -> ControlVariate | None:
     """The count's head, renumbered from its own core to this one."""
     if counter is None or counter.head is None:
         return None
     head, problem = counter.head, counter.problem
-    trues, falses = np.exp2(problem.distribution.logs(problem.core.variables).T.copy())[:, None]
-    _, [slopes] = fastest_build("dnfcount.solving.vectors").evaluate(
-        head.circuit.ravel(), trues, falses, True
-    )
+    slopes = gradient_of(head.circuit, np.exp2(problem.distribution.logs(problem.core.variables)))
     order = np.argsort(core.variables)
     places = order[core.variables.searchsorted(problem.core.variables, sorter=order)]
     rows, gradient = head.zdd.rows.copy(), np.zeros(len(core.variables))

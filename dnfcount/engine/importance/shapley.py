@@ -17,7 +17,6 @@ from dnfcount.engine.layouts import layout_for
 from dnfcount.errors import UnfinishedError
 from dnfcount.model import costs
 from dnfcount.model.arrays import Floats, Ints
-from dnfcount.model.builds import fastest_build
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.magnitudes import ZERO
@@ -28,6 +27,7 @@ from dnfcount.preparing.weighing import Weighed, weigh
 from dnfcount.sampling.lanes import BLOCKS_PER_SAMPLER
 from dnfcount.sampling.layout import LANES, thresholds
 from dnfcount.sampling.pivot_batches import SharedRunner
+from dnfcount.solving.circuit import evaluate
 
 _PLACES = 12  # after the decimal point, of an exact value
 _POINTS_AT_ONCE = 16
@@ -70,14 +70,11 @@ def _quadrature(variables: int) -> tuple[Floats, Floats]:
 
 def _exact(rows: Ints, variables: Ints, used: int, control: Control) -> dict[int, Estimate]:
     (points, weights), values = _quadrature(used), np.zeros(len(variables))
-    evaluate = fastest_build("dnfcount.solving.vectors").evaluate
     for start in range(0, len(points), _POINTS_AT_ONCE):
         control.report(Progress("integrating", start, len(points)))
-        trues = np.outer(points[start : start + _POINTS_AT_ONCE], np.ones(len(variables)))
-        values += (
-            weights[start : start + _POINTS_AT_ONCE]
-            @ evaluate(rows.ravel(), trues, 1 - trues, True)[1]
-        )
+        some = slice(start, start + _POINTS_AT_ONCE)
+        trues = np.broadcast_to(points[some, None], (len(points[some]), len(variables)))
+        values += weights[some] @ evaluate(rows, trues, 1 - trues, True)[1]
     return {
         variable: printed(_PLACES, round(Decimal(value), _PLACES) + ZERO)
         for variable, value in zip(variables.tolist(), values.tolist(), strict=True)
@@ -102,13 +99,10 @@ def _sampled(
     count = len(core.variables)
     log_risk = math.log(16 * count) - math.log(options.delta)
     grain = options.eps**2 / (10 * log_risk)
-    layout, (points, weights) = (
-        layout_for(core, weighed.distribution, None, control),
-        _quadrature(count),
-    )
-    if (
-        work := (weights / np.minimum(points, 1 - points)).sum() / grain * layout.most_work / LANES
-    ) > costs.HOPELESS:
+    layout = layout_for(core, weighed.distribution, None, control)
+    points, weights = _quadrature(count)
+    work = (weights / np.minimum(points, 1 - points)).sum() / grain * layout.most_work / LANES
+    if work > costs.HOPELESS:
         raise UnfinishedError(f"Shapley values would take {work / 1e9:.0e} s: use a larger eps")
     sums = np.zeros((count, 2))
     for at, (point, weight) in enumerate(zip(points.tolist(), weights.tolist(), strict=True)):
@@ -119,14 +113,11 @@ def _sampled(
         runner = SharedRunner(
             layout._replace(thresholds=limits), None, options.seed_used, first_block, control
         )
-        sums += (
-            weight * runner.run(blocks)[:, 0].reshape(-1, 2) / (blocks * LANES) / [1 - point, point]
-        )
+        hits = runner.run(blocks)[:, 0].reshape(-1, 2)
+        sums += weight * hits / (blocks * LANES) / [1 - point, point]
     spread = grain * log_risk
-    lowers, uppers = (
-        np.maximum(0, sums - np.sqrt(2 * spread * sums)),
-        sums + spread + np.sqrt(spread * (2 * sums + spread)),
-    )
+    lowers = np.maximum(0, sums - np.sqrt(2 * spread * sums))
+    uppers = sums + spread + np.sqrt(spread * (2 * sums + spread))
     signs = np.zeros(2 * count, bool)
     signs[core.literals] = True
     uppers *= signs.reshape(-1, 2)

@@ -27,21 +27,17 @@ class Terms(NamedTuple):
 
 def terms_of(distribution: Distribution, variables: Ints, zero_log: float) -> Terms:
     """Codes index `variables`. A probability of 0 counts as 2**`zero_log`."""
-    groups = distribution.formula.groups
-    alternatives = groups.alternatives if groups else {}
+    alternatives = distribution.formula.alternatives
     places = np.flatnonzero(~np.isin(variables, [*alternatives, *distribution.settled.tolist()]))
     owners, codes, logs = [variables[places]], [2 * places], [np.zeros(len(places))]
-    place_of = dict(zip(variables.tolist(), range(len(variables)), strict=True)) if groups else {}
+    place_of = {
+        variable: at for at, variable in enumerate(variables.tolist() if alternatives else ())
+    }
     for event in np.setdiff1d(list(alternatives), distribution.settled).astype(int).tolist():
         path = np.array(alternatives[event].path, int)
-        table, negated = (
-            np.nan_to_num(distribution.logs(np.abs(path)), neginf=zero_log),
-            (path < 0).astype(int),
-        )
-        taken, other = (
-            table[np.arange(len(path)), negated],
-            table[np.arange(len(path)), 1 - negated],
-        )
+        table = np.nan_to_num(distribution.logs(np.abs(path)), neginf=zero_log)
+        forks, negated = np.arange(len(path)), (path < 0).astype(int)
+        taken, other = table[forks, negated], table[forks, 1 - negated]
         reach = np.cumsum(np.append(0, taken))[:-1]
         known = np.array([place_of.get(abs(literal), -1) for literal in path.tolist()], int)
         kept = (known >= 0) & (alternatives[event].probability < 1)

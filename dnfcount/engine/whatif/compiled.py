@@ -8,10 +8,10 @@ import numpy as np
 
 from dnfcount.engine.whatif.structure import batch_size, symbolic_count
 from dnfcount.errors import InputError
+from dnfcount.model import costs
 from dnfcount.model.arrays import Floats, Ints
 from dnfcount.model.building.changing import event_of
 from dnfcount.model.building.reweighing import event_values, largest_values, scenarios
-from dnfcount.model.builds import fastest_build
 from dnfcount.model.control import Control
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.evidence import Names, changes
@@ -20,13 +20,13 @@ from dnfcount.model.groups import Groups, padded
 from dnfcount.model.magnitudes import wide_arithmetic
 from dnfcount.model.options import Options
 from dnfcount.model.read_options import Keyed
+from dnfcount.solving.circuit import evaluate, odds_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 Vectors: TypeAlias = "ArrayLike | Keyed | None"
 
-_evaluate = fastest_build("dnfcount.solving.vectors").evaluate
 _most = np.maximum.reduce
 _ONE_BITS = np.float64(1).view(np.uint64)
 
@@ -43,7 +43,7 @@ def compiled(formula: Formula, options: Options, control: Control) -> "Compiled"
     codes = rows[2:, 0]
     decisions = codes >= 0
     codes[decisions] = 2 * (variables[codes[decisions] >> 1] - 1) | codes[decisions] & 1
-    return Compiled(formula, rows.ravel(), values)
+    return Compiled(formula, rows, values)
 
 
 class Compiled:
@@ -60,7 +60,7 @@ class Compiled:
         self._limits = largest_values(formula)
 
     def __repr__(self) -> str:
-        return f"<Compiled: {len(self._values)} variables, {len(self._rows) // 3} nodes>"
+        return f"<Compiled: {len(self._values)} variables, {len(self._rows)} nodes>"
 
     @property
     def values(self) -> Floats:
@@ -91,7 +91,7 @@ class Compiled:
         if groups := self._formula.groups:
             odds, gradients = self._with_groups(groups, table, differentiate)
         else:
-            odds, gradients = _evaluate(self._rows, table, 1.0 - table, differentiate)
+            odds, gradients = evaluate(self._rows, table, 1.0 - table, differentiate)
         if array.ndim == 1:
             return odds.item(0), gradients[0]
         return odds[:, 0].copy(), gradients
@@ -140,31 +140,30 @@ class Compiled:
     ) -> tuple[Floats, Floats]:
         """An alternative takes its probability from the case that none of its group happens."""
         chances, frequency = scenarios(self._formula, table)
-        sides = np.ascontiguousarray(chances.transpose(2, 0, 1))
-        odds, gradients = _evaluate(self._rows, *sides, differentiate)
+        odds, gradients = evaluate(self._rows, chances[..., 0], chances[..., 1], differentiate)
         scale = 1.0 if frequency is None else frequency[:, None]
         gradients *= scale
         for group in groups.groups if differentiate else ():
             paths = [*(each.path for each in group.alternatives), group.otherwise or ()]
-            holds, fails = self._supposing(padded(paths), sides)
+            holds, fails = self._supposing(padded(paths), chances)
             slopes = holds[:, :-1]
             if not group.initiators:
                 slopes = scale * (slopes * fails[:, -1:] - holds[:, -1:] * fails[:, :-1])
             gradients[:, [each.variable - 1 for each in group.alternatives]] = slopes
         return odds * scale, gradients
 
-    def _supposing(self, paths: Ints, sides: Floats) -> Floats:
+    def _supposing(self, paths: Ints, chances: Floats) -> Floats:
         """The odds with each path taken, of shape (2, vectors, paths).
 
         A coin's derivative divided by the chance of reaching it would lose digits, or be 0 / 0.
         """
-        _, vectors, variables = sides.shape
+        vectors, variables, _ = chances.shape
         odds = np.empty((vectors * len(paths), 2))
-        step = batch_size(len(self._rows) // 3, variables)
+        step = batch_size(costs.SWEPT_NODE * len(self._rows), variables)
         for start in range(0, len(odds), step):
             owners, taken = np.divmod(np.arange(start, min(start + step, len(odds))), len(paths))
-            some, (rows, depths) = sides.take(owners, axis=1), np.nonzero(paths[taken])
+            some, (rows, depths) = chances[owners], np.nonzero(paths[taken])
             literals = paths[taken[rows], depths]
-            some[:, rows, np.abs(literals) - 1] = literals > 0, literals < 0
-            odds[start : start + step] = _evaluate(self._rows, *some)[0]
+            some[rows, np.abs(literals) - 1] = np.column_stack([literals > 0, literals < 0])
+            odds[start : start + step] = odds_of(self._rows, some)
         return odds.T.reshape(2, vectors, len(paths))

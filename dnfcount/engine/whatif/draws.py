@@ -3,38 +3,35 @@
 Each draw that needs sampling has an equal part of delta, so all the bounds hold at once.
 """
 
+import threading
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
-from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
-from dnfcount.engine.whatif.head_and_tail import HeadAndTail
 from dnfcount.engine.whatif.lognormal import Lognormal
 from dnfcount.engine.whatif.plan import Plan, Whole, plan_for
-from dnfcount.engine.whatif.structure import TINY, Bounded, batch_size, middle
+from dnfcount.engine.whatif.structure import TINY, batch_size
 from dnfcount.engine.whatif.uncertainty import Uncertainty, statistics
 from dnfcount.errors import OptionError, UnfinishedError
-from dnfcount.model import costs
-from dnfcount.model.arrays import Floats, Ints
+from dnfcount.model.arrays import Flags, Floats, Ints
 from dnfcount.model.building.reweighing import Scenarios, reweighed
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.declaration import whole_number
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula
-from dnfcount.model.magnitudes import Interval, wide_arithmetic
+from dnfcount.model.magnitudes import wide_arithmetic
 from dnfcount.model.options import Options
 from dnfcount.preparing.weighing import weigh
 
 MAX_DRAWS = 10**7
-_SEED_STEP = 0x9E3779B97F4A7C15
 
 
 class _Batch(NamedTuple):
     scenarios: Scenarios
-    bounds: Bounded
+    probabilities: Floats  # three rows: each draw's, then its bounds
+    sampled: Flags
 
 
 def sweep_draws(formula: Formula, draws: int, options: Options, control: Control) -> Uncertainty:
@@ -57,7 +54,7 @@ def sweep_draws(formula: Formula, draws: int, options: Options, control: Control
         draws=sweep.done,
         seed=options.seed_used,
         compiled=sweep.compiled,
-        sampled_draws=sweep.sampled,
+        sampled_draws=int(sweep.sampled[: sweep.done].sum()),
         eps=options.eps,
         delta=options.delta,
         variables=formula.variables,
@@ -77,7 +74,7 @@ class _DrawSweep:
         delta = max(options.delta / draws, 5e-324)
         self._options = replace(options, seed=options.seed_used, delta=delta)
         self.counts = np.empty((3, draws))  # each draw's, then its bounds
-        self.done = self.sampled = 0
+        self.sampled, self.done = np.zeros(draws, bool), 0
         self.compiled = self.frequency = False
         self._impossible: set[bytes] = set()
 
@@ -88,50 +85,47 @@ class _DrawSweep:
         initiators = formula.groups.initiators if formula.groups else []
         self.frequency = bool(initiators) and not any(map(base.decided.get, initiators))
 
-        def normals(count: int, nodes: int) -> Iterator[Floats]:
-            """The same stream, however it is cut."""
+        def normals(count: int, step: int) -> Iterator[tuple[int, Floats]]:
+            """The same stream, however it is cut. Each part comes with its first draw's number."""
             generator = np.random.default_rng(options.seed_used)
-            step = batch_size(nodes, formula.variables)
             for start in range(0, count, step):
-                yield generator.standard_normal((min(step, count - start), lognormal.uncertain))
+                shape = min(step, count - start), lognormal.uncertain
+                yield start, generator.standard_normal(shape)
 
         def trial(variables: Ints, count: int) -> Floats:
             lognormal.use(variables)
-            return np.concatenate([lognormal.scenarios(some).chances for some in normals(count, 1)])
-
-        def bounded(some: Floats, plan: Plan) -> _Batch:
-            scenarios = lognormal.scenarios(some)
-            return _Batch(scenarios, plan.bounds(scenarios.chances))
+            parts = normals(count, batch_size(1, formula.variables))
+            return np.concatenate([lognormal.scenarios(some).chances for _, some in parts])
 
         plan = plan_for(base, self._draws, trial, options, control)
         lognormal.use(plan.variables)
         self.compiled = isinstance(plan, Whole)
-        light = control.jobs == 1 or self._draws * plan.nodes * costs.SWEPT_NODE < costs.THREAD_TASK
-        batches = control.map(bounded, normals(self._draws, plan.nodes), lambda: light, plan)
-        with closing(batches):
-            for batch in batches:
+        step, ended = batch_size(plan.work, formula.variables), threading.Event()
+        # Many batches go to a thread each. With few, the samples of each are shared out instead.
+        apart = control.jobs > 1 and self._draws > 2 * control.jobs * step
+        inner = Control(cancel=ended) if apart else control
+
+        def counted(part: tuple[int, Floats], plan: Plan) -> _Batch:
+            return _count(plan, lognormal.scenarios(part[1]), part[0], inner)
+
+        try:
+            for batch in control.map(counted, normals(self._draws, step), lambda: not apart, plan):
                 self._add(batch, plan)
+        finally:
+            ended.set()
 
     def _add(self, batch: _Batch, plan: Plan) -> None:
         """`done` passes no draw that is unfinished, lest a stopped run keep only the easy ones."""
-        (odds, frequencies), bounds = batch
+        (odds, frequencies), probabilities, sampled = batch
         first, scales = self.done, np.ones(len(odds)) if frequencies is None else frequencies
         counts = self.counts[:, first : first + len(odds)]
-        counts[:] = scales * np.stack([middle(*bounds), *bounds])
-        tiny = bounds.uppers * np.minimum(1, scales) < TINY
-        for at in np.flatnonzero(tiny if isinstance(plan, Whole) else tiny | plan.wide(bounds)):
+        counts[:], self.sampled[first : first + len(odds)] = scales * probabilities, sampled
+        for at in np.flatnonzero(probabilities[2] * np.minimum(1, scales) < TINY):
             self.done = first + int(at)
-            self._control.report(Progress("sweeping", self.done, self._draws))
-            if tiny[at]:
-                if scales[at]:
-                    self._require_impossible(odds[at], plan.variables)
-                counts[:, at] = 0
-            elif isinstance(plan, HeadAndTail):
-                ends = Interval(Decimal(bounds.lowers[at]), Decimal(bounds.uppers[at]))
-                seed = (self._options.seed_used + _SEED_STEP * (self.done + 1)) % 2**64
-                *_, state = plan.sampled(plan.sampler(odds[at], ends), seed)
-                counts[:, at] = scales[at] * np.array([state.estimate, *state.bounds], float)
-                self.sampled += 1
+            self._control.check()
+            if scales[at]:
+                self._require_impossible(odds[at], plan.variables)
+            counts[:, at] = 0
         self.done = first + len(odds)
         self._control.show(Progress("sweeping", self.done, self._draws))
 
@@ -145,3 +139,17 @@ class _DrawSweep:
         if len(weigh(Distribution(coins, self._base.evidence), self._control).logs):
             raise UnfinishedError(f"a draw's count is under the limit of {TINY:g}")
         self._impossible.add(pattern)
+
+
+def _count(plan: Plan, scenarios: Scenarios, first: int, control: Control) -> _Batch:
+    """`first` is the first draw's number. Each has its own samples, so errors average out."""
+    odds = scenarios.chances
+    if isinstance(plan, Whole):
+        lowers, uppers = plan.bounds(odds)
+        rows = (lowers + uppers) / 2, lowers, uppers
+        return _Batch(scenarios, np.stack(rows), np.zeros(len(odds), bool))
+    rule = plan.bounded(odds, first + np.arange(len(odds)))
+    plan.finish(rule, control)
+    return _Batch(
+        scenarios, np.stack([rule.estimates(), rule.lowers, rule.uppers]), rule.samples > 0
+    )

@@ -33,7 +33,7 @@ class Lognormal:
         self._columns, self._sigmas = np.array(events) - 1, np.log(factors) / _NORMAL_95
         self._floors = np.minimum(self._means[self._columns], math.ulp(0))  # so that 0 means 0
         self._caps = largest_values(formula)[self._columns]
-        self._varying = [*events, *(formula.groups.alternatives if formula.groups else ())]
+        self._varying = [*events, *formula.alternatives]
 
     @property
     def uncertain(self) -> int:

@@ -10,8 +10,10 @@ import numpy as np
 
 from dnfcount.engine.auto import goal_of
 from dnfcount.engine.exact_count import ExactCount
-from dnfcount.engine.whatif.head_and_tail import HeadAndTail
-from dnfcount.engine.whatif.structure import UNDERFLOW, Bounded, odds_of, symbolic_count
+from dnfcount.engine.whatif.head_and_tail import OUT_OF_REACH, HeadAndTail, Sweep
+from dnfcount.engine.whatif.head_choice import best_split
+from dnfcount.engine.whatif.structure import UNDERFLOW, symbolic_count
+from dnfcount.errors import UnfinishedError
 from dnfcount.model import costs
 from dnfcount.model.arrays import Floats, Ints
 from dnfcount.model.control import Control
@@ -19,10 +21,15 @@ from dnfcount.model.distribution import Distribution
 from dnfcount.model.options import Options
 from dnfcount.model.precise import Precise
 from dnfcount.preparing.core import extract_core
+from dnfcount.preparing.problem import simplify
+from dnfcount.sampling.layout import Layout
+from dnfcount.solving.circuit import odds_of
 from dnfcount.solving.evaluation import ROUNDINGS_PER_VARIABLE
 
+_LOG_MARGIN = 2.0**-33  # for the logarithms of probabilities as small as doubles hold
+_LEAST_ERROR = 2.0**-47  # so that the digits shown seldom depend on the size of a long double
 _MOST_TRIALS = 256
-_TRIAL_CELLS = 1 << 21
+_TRIAL_CELLS = 1 << 19
 
 
 class Whole:
@@ -31,13 +38,14 @@ class Whole:
     def __init__(self, exact: ExactCount, options: Options) -> None:
         self._circuit, self.variables = exact.circuit()
         self._weighed, self._options = exact.weighed, options
-        self.method, self.nodes = exact.method, len(self._circuit.rows)
+        self.method, self.work = exact.method, costs.SWEPT_NODE * len(self._circuit.rows)
 
-    def bounds(self, odds: Floats) -> Bounded:
-        """They differ only by rounding."""
+    def bounds(self, odds: Floats) -> tuple[Floats, Floats]:
+        """They differ only by rounding, which is less if `odds` are long doubles."""
         holds = odds_of(self._circuit.rows, odds)[:, 0]
-        error = ROUNDINGS_PER_VARIABLE * (len(self.variables) + 2) * 2.0**-53 * holds + UNDERFLOW
-        return Bounded(np.maximum(0, holds - error), np.minimum(1, holds + error))
+        roundings = ROUNDINGS_PER_VARIABLE * (len(self.variables) + 2)
+        error = max(roundings * np.finfo(odds.dtype).epsneg, _LEAST_ERROR) * holds + UNDERFLOW
+        return np.maximum(0, holds - error), np.minimum(1, holds + error)
 
     def precise(self, distribution: Distribution, control: Control) -> Precise:
         """In Decimals, for other weights on the same clauses."""
@@ -67,11 +75,13 @@ def plan_for(
         if core.constant is not None:
             exact.finish()
             return Whole(exact, options)
-        split = HeadAndTail(exact.weighed, core, goal_of(distribution, options), control)
-        count = min(scenarios, _MOST_TRIALS, 1 + _TRIAL_CELLS // len(split.variables))
-        odds = trial(split.variables, count)
-        forecast = split.grow(odds, scenarios, options.memory, options.seed_used)
-        if exact.run(min(costs.EXACT_SHARE * forecast, costs.LONGEST_EXACT_ATTEMPT)):
+        goal, layout = goal_of(distribution, options), Layout.of(core, distribution)
+        margin = float(simplify(exact.weighed, core).margin) + _LOG_MARGIN
+        sweep = Sweep(core, exact.weighed.common, layout, goal, margin, options.seed_used, control)
+        count = min(scenarios, _MOST_TRIALS, 2 + _TRIAL_CELLS // len(sweep.variables))
+        split = best_split(sweep, trial(sweep.variables, count), scenarios, options.memory)
+        if exact.run(min(costs.EXACT_SHARE * scenarios * split.work, costs.LONGEST_EXACT_ATTEMPT)):
             return Whole(exact, options)
-        split.check_eps()
+        if 4 * margin > goal.eps:
+            raise UnfinishedError(OUT_OF_REACH)
         return split

@@ -1,39 +1,38 @@
 """A result for each of some named scenarios, from one compilation."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from dnfcount.engine.answer import answer, unfinished
-from dnfcount.engine.outcome import Estimated, Exact, Outcome, Stopped
+from dnfcount.engine.outcome import COMPILED, Exact, Outcome
 from dnfcount.engine.results import result_of, unanswered
 from dnfcount.engine.whatif.head_and_tail import HeadAndTail
+from dnfcount.engine.whatif.outcomes import outcomes
 from dnfcount.engine.whatif.plan import Plan, plan_for
-from dnfcount.engine.whatif.structure import TINY, batch_size, middle
+from dnfcount.engine.whatif.structure import batch_size
 from dnfcount.errors import InputError, UnfinishedError
 from dnfcount.model.arrays import Floats, Ints
 from dnfcount.model.building.reweighing import reweighed
 from dnfcount.model.control import Control, Progress
 from dnfcount.model.distribution import Distribution, decimal_pair
 from dnfcount.model.formula import Formula
-from dnfcount.model.magnitudes import ONE, ZERO, Interval, wide_arithmetic
+from dnfcount.model.magnitudes import wide_arithmetic
 from dnfcount.model.options import Options
-from dnfcount.model.precise import Precise
 from dnfcount.model.result import Result
 from dnfcount.reading.scenarios import Scenario
 
 _LEAST_DIGITS = 12  # of a result that is marked exact
-_MOST_AT_ONCE = 64
-_COMPILED = "the formula compiled"
+_MOST_AT_ONCE = 256
+_LEAST_ODDS = Decimal("1e-307")  # less counts as 0, which `UNDERFLOW` allows for
 
 
 class _Weighted(NamedTuple):
     """A scenario, ready to be evaluated."""
 
-    odds: Floats
+    odds: Floats  # in long doubles, so that a large formula keeps enough digits
     distribution: Distribution | None = None  # unless it differs from the base in its odds alone
     fault: str | None = None
 
@@ -54,7 +53,7 @@ class ScenarioSweep:
         self._control = control.watched_by(None)
         self._reporter, self._base = control, Distribution.of(formula, options.given)
         self._places: dict[int, int] = {}
-        self._odds = np.empty((0, 2))
+        self._odds = _long_doubles([])
 
     def __iter__(self) -> Iterator[Result]:
         scenarios, done = self._scenarios, 0
@@ -64,7 +63,7 @@ class ScenarioSweep:
                     self._base, len(scenarios), self._trial, self._options, self._reporter
                 )
                 self._use(plan.variables)
-            step = min(_MOST_AT_ONCE, batch_size(plan.nodes, len(plan.variables)))
+            step = min(_MOST_AT_ONCE, batch_size(plan.work, len(plan.variables)))
             while done < len(scenarios):
                 self._reporter.report(Progress("sweeping", done, len(scenarios)))
                 for result in self._batch(plan, scenarios[done : done + step]):
@@ -80,11 +79,13 @@ class ScenarioSweep:
     def _batch(self, plan: Plan, scenarios: Sequence[Scenario]) -> Iterator[Result]:
         with wide_arithmetic():  # never held across a yield, where the caller's code runs
             batch = [self._weighted(scenario, plan.variables) for scenario in scenarios]
-        lowers, uppers = plan.bounds(np.stack([each.odds for each in batch]))
-        for scenario, weighted, *ends in zip(scenarios, batch, lowers, uppers, strict=True):
-            start = self._control.seconds
+        start, odds = self._control.seconds, np.stack([each.odds for each in batch])
+        found = outcomes(plan, odds, self._control)
+        share = (self._control.seconds - start) / len(batch)
+        for scenario, weighted, outcome in zip(scenarios, batch, found, strict=True):
+            start = self._control.seconds - share
             with wide_arithmetic():
-                result = self._result(plan, scenario, weighted, Interval(*map(Decimal, ends)))
+                result = self._result(plan, scenario, weighted, outcome)
             yield self._keyed(result, scenario, start)
 
     def _keyed(self, result: Result, scenario: Scenario, start: float) -> Result:
@@ -94,8 +95,9 @@ class ScenarioSweep:
         return result.updated(key=scenario.name, error=error, seconds=self._control.seconds - start)
 
     def _use(self, variables: Ints) -> None:
-        self._places = dict(zip(variables.tolist(), range(len(variables)), strict=True))
-        self._odds = self._base.doubles(variables, self._control)
+        if list(self._places) != variables.tolist():
+            self._places = dict(zip(variables.tolist(), range(len(variables)), strict=True))
+            self._odds = _long_doubles(self._base.decimals(variables, self._control))
 
     def _trial(self, variables: Ints, count: int) -> Floats:
         self._use(variables)
@@ -113,16 +115,18 @@ class ScenarioSweep:
                 distribution = self._distribution(scenario)
             except InputError as problem:
                 return _Weighted(self._odds, fault=str(problem))
-            return _Weighted(distribution.doubles(variables, self._control), distribution)
-        odds = self._odds.copy()
-        for variable, value in scenario.values.items():
-            if variable in self._places:
-                odds[self._places[variable]] = decimal_pair(value)
+            odds = _long_doubles(distribution.decimals(variables, self._control))
+            return _Weighted(odds, distribution)
+        odds, values = self._odds.copy(), scenario.values
+        changed = [variable for variable in values if variable in self._places]
+        sides = (side for variable in changed for side in decimal_pair(values[variable]))
+        odds[[self._places[variable] for variable in changed]] = _long_doubles(sides)
         return _Weighted(odds)
 
     def _result(
-        self, plan: Plan, scenario: Scenario, weighted: _Weighted, bounds: Interval
+        self, plan: Plan, scenario: Scenario, weighted: _Weighted, outcome: Outcome | None
     ) -> Result:
+        """`outcome` is None if the probability is too small for doubles."""
         options, control = self._options, self._control
         if weighted.fault:
             return unanswered(self._formula.file, options, "error", weighted.fault)
@@ -131,36 +135,22 @@ class ScenarioSweep:
         lowered_anew = _has_frequency(distribution) != _has_frequency(self._base)
         if lowered_anew or not self._formula.variables:
             return answer(distribution, options, control)
-        if isinstance(plan, HeadAndTail):
-            if bounds.upper < TINY:
-                return answer(self._distribution(scenario), options, control)
-            outcome = self._estimated(plan, weighted.odds, bounds)
-            return result_of(distribution, options, outcome, control)
-        if bounds.lower > TINY:
-            exact = Exact(plan.method, _COMPILED, Precise(bounds, Interval(ZERO, ONE)))
-            result = result_of(distribution, options, exact, control)
-            if min(map(_digits, (result.count, result.probability))) >= _LEAST_DIGITS:
+        if outcome:
+            result = result_of(distribution, options, outcome, control)
+            digits = min(map(_digits, (result.count, result.probability)))
+            if not result.exact or digits >= _LEAST_DIGITS:
                 return result
         distribution = weighted.distribution or self._distribution(scenario)
-        exact = Exact(plan.method, _COMPILED, plan.precise(distribution, control))
+        if isinstance(plan, HeadAndTail):
+            return answer(distribution, options, control)
+        exact = Exact(plan.method, COMPILED, plan.precise(distribution, control))
         return result_of(distribution, options, exact, control)
 
-    def _estimated(self, plan: HeadAndTail, odds: Floats, bounds: Interval) -> Outcome:
-        known = Estimated("bounds", "the clauses that were not compiled weigh little", bounds)
-        if plan.goal.within_eps(estimate := middle(*bounds), bounds):
-            return known._replace(estimate=estimate)
-        try:
-            self._control.check()
-            sampler = plan.sampler(odds, bounds)
-            with closing(plan.sampled(sampler, self._options.seed_used)) as states:
-                for state in states:
-                    reason = "on the clauses that were not compiled"
-                    known = Estimated(
-                        sampler.name, reason, state.bounds, state.estimate, state.samples
-                    )
-        except UnfinishedError as stop:
-            return Stopped(stop, known)
-        return known
+
+def _long_doubles(sides: Iterable[Decimal]) -> Floats:
+    """Rows of two, each within one rounding."""
+    texts = [str(side) if side > _LEAST_ODDS else "0" for side in sides]
+    return cast(Floats, np.array(texts, np.longdouble).reshape(-1, 2))
 
 
 def _digits(value: int | Decimal | None) -> int:
