@@ -251,6 +251,25 @@ def test_a_large_sparse_formula_needs_no_samples_for_its_measures():
         assert row.birnbaum.lower <= truths[row.variable % 5 == 1] <= row.birnbaum.upper
 
 
+def only_estimator(name, monkeypatch):
+    runners = {"own": "LiteralRunner", "pooled": "ClauseRunner", "shared": "SharedRunner"}
+    kept = runners.get("shared" if name == "controlled" else name)
+    for runner in set(runners.values()) - {kept} if kept else ():
+        monkeypatch.setattr(getattr(pivot_rule, runner), "sample_work", 1e3)
+    set_costs(monkeypatch, LOCAL_BOUNDS_SHARE=0)
+    if name == "pooled":
+        scan_zdd(monkeypatch, False)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_lanes_that_serve_a_whole_clause_are_right_to_a_fine_eps(seed, monkeypatch):
+    only_estimator("pooled", monkeypatch)
+    clauses = uniform_clauses(seed, 10, 14, 5, [1, 1, -1][seed % 3 :])
+    case = Case(10, [*clauses, clauses[0]], {v: Fraction(4 + v, 20) for v in range(1, 11)})
+    ranking = assert_sampled(case, [], eps=0.1, method="karp-luby", seed=seed)
+    assert ranking.solutions > 10_000
+
+
 def rare_events():
     weights = {v: Fraction(1, 10 ** (1 + v % 5)) for v in range(1, 11)} | {1: Fraction(1, 2)}
     return Case(10, uniform_clauses(3, 10, 18, 3, [1]), weights)
@@ -267,16 +286,14 @@ def common_events():
     [
         (rare_events, "either"),
         (common_events, "own"),
+        (common_events, "pooled"),
         (common_events, "shared"),
         (common_events, "controlled"),
     ],
 )
 def test_the_promise_is_missed_no_more_often_than_delta(shape, estimator, monkeypatch):
     eager_heads(monkeypatch)
-    if estimator in ("shared", "controlled"):
-        monkeypatch.setattr(pivot_rule.LiteralRunner, "sample_work", 1e9)
-    elif estimator == "own":
-        monkeypatch.setattr(pivot_rule.SharedRunner, "sample_work", 1e9)
+    only_estimator(estimator, monkeypatch)
     case, runs, missed = shape(), 20, 0
     truths, whole, formula = true_measures(case), tabulated(case), case.formula()
     method = "auto" if estimator == "controlled" else "karp-luby"

@@ -1,5 +1,6 @@
 """Writes a formula as DIMACS, with its names and weights, for us or another counter to read."""
 
+import math
 import re
 from collections.abc import Iterator
 from decimal import Context, Decimal
@@ -38,7 +39,7 @@ def _pieces(formula: Formula, control: Control) -> Iterator[str]:
         yield f"c p show {' '.join(map(str, [*shown.tolist(), 0]))}\n"
     if weights:
         for part in stretches(len(weights.variables), control, 1 << 12):
-            yield "".join(_weight_lines(weights, row) for row in range(part.start, part.stop))
+            yield "".join(_weight_lines(weights, part))
     for part in stretches(formula.clauses, control, 1 << 12):
         offsets = formula.offsets[part.start : part.stop + 1]
         template = "".join("%d " * width + "0\n" for width in np.diff(offsets).tolist())
@@ -49,19 +50,30 @@ def _one_line(name: str) -> str:
     return re.sub(r"[\r\n]+", " ", name)
 
 
-def _weight_lines(weights: Weights, row: int) -> str:
+def _weight_lines(weights: Weights, rows: slice) -> Iterator[str]:
     """Probabilities in Pepin's convention, and other weights in the competition's."""
-    variable, (true, _) = weights.variables.item(row), weights.exact(row)
-    entries = zip((variable, -variable), weights.entries[row].tolist(), strict=True)
-    written = {literal: weights.written(entry) for literal, entry in entries if entry >= 0}
-    if weights.log_sums is None:
-        if true.denominator <= _LARGEST_INTEGER:  # Pepin reads fractions of such integers
-            written = {variable: ratio_text(true)}
-        return "".join(f"w {literal} {value}\n" for literal, value in written.items())
-    if len(written) == 1:  # other counters want both weights
-        [(literal, value)] = written.items()
-        written.update((-literal, each) for each in _complement(value))
-    return "".join(f"c p weight {literal} {value} 0\n" for literal, value in written.items())
+    variables, entries = weights.variables[rows].tolist(), weights.entries[rows].tolist()
+    if weights.log_sums is not None:
+        for variable, lines in zip(variables, entries, strict=True):
+            written = _written(weights, variable, lines)
+            if len(written) == 1:  # other counters want both weights
+                [(literal, value)] = written
+                written += [(-literal, each) for each in _complement(value)]
+            yield from (f"c p weight {literal} {value} 0\n" for literal, value in written)
+        return
+    for variable, lines, (top, bottom) in zip(
+        variables, entries, weights.ratios(variables), strict=True
+    ):
+        common = math.gcd(top, bottom)
+        if bottom // common <= _LARGEST_INTEGER:  # Pepin reads fractions of such integers
+            yield f"w {variable} {top // common}/{bottom // common}\n"
+        else:
+            yield from (f"w {each} {value}\n" for each, value in _written(weights, variable, lines))
+
+
+def _written(weights: Weights, variable: int, lines: list[int]) -> list[tuple[int, str]]:
+    pairs = zip((variable, -variable), lines, strict=True)
+    return [(literal, weights.written(line)) for literal, line in pairs if line >= 0]
 
 
 def _complement(written: str) -> list[str]:

@@ -46,6 +46,11 @@ cdef extern from * nogil:
     int lowest_bit "__builtin_ctzll" (unsigned long long word)
 
 
+# The start of the first cache line in an array that has eight words to spare.
+cdef inline Row aligned(Row words) noexcept nogil:
+    return words + ((-<size_t>words & 63) >> 3)
+
+
 # A hash of a code, such that sums of them tell sets of codes apart.
 cdef inline uint64_t spread(uint64_t code) noexcept nogil:
     code = (code + 1) * 0x9E3779B97F4A7C15ULL

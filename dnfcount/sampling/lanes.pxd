@@ -21,6 +21,7 @@ cdef class Scanner:
     cdef void keep_satisfied(self, Block block, Row lanes) noexcept nogil
     cdef void keep_among_first(self, Block block, Row lanes, i32* counts) noexcept nogil
     cdef void mark_pivots(self, Block block, Row lanes, Row pivots) noexcept nogil
+    cdef void mark_spoilers(self, Block block, Row lanes, Row spoilers) noexcept nogil
     cdef i32 witness(self, Block block, i64 lane) noexcept nogil
 
 cdef class Urn:
@@ -80,8 +81,3 @@ cdef inline void set_literal(Row rows, i64 code, i64 lane) noexcept nogil:
     cdef Row word = rows + 8 * (code >> 1) + (lane >> 6)
     cdef u64 bit = <u64>1 << (lane & 63)
     word[0] = (word[0] | bit) ^ (bit & -<u64>(code & 1))
-
-
-# The start of the first cache line in an array that has eight words to spare.
-cdef inline Row aligned(Row words) noexcept nogil:
-    return words + ((-<size_t>words & 63) >> 3)

@@ -76,6 +76,13 @@ class Scanner:
         Each variable's row of `pivots` gains the lanes where flipping it would make a clause hold.
         """
 
+    def mark_spoilers(self, block: Block, lanes: Row, spoilers: Row) -> cython.void:
+        """Keep the lanes whose drawn clause is the first that holds. Only a list can do this.
+
+        For the variables of that clause, `spoilers` gains the lanes where some clause would hold
+        even with the variable flipped.
+        """
+
     def witness(self, block: Block, lane: i64) -> i32:
         """A heavy clause that holds in a lane which the last scan kept."""
         return 0

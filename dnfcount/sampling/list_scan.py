@@ -108,14 +108,8 @@ class ListScanner(Scanner):  # type: ignore[misc]
     @cython.nogil
     @cython.exceptval(check=False)
     def mark_pivots(self, block: Block, lanes: Row, pivots: Row) -> cython.void:
-        """A second scan follows the lanes in which a clause has at most one false literal."""
         holds = cython.declare(u64[8])
-        nearly = cython.declare(u64[8])
-        literals: IntPointerIn = cython.address(self.literals[0])
-        row: Row
-        flip: u64
         clause: i64
-        at: i64
         word: i32
         block.reveal(block.variables, lanes)
         copy_row(holds, lanes)
@@ -123,31 +117,86 @@ class ListScanner(Scanner):  # type: ignore[misc]
         for word in range(8):
             lanes[word] ^= holds[word]
         for clause in range(self.offsets.shape[0] - 1 if occupied(lanes) else 0):
-            start: i64 = self.offsets[clause]
-            end: i64 = self.offsets[clause + 1]
-            copy_row(holds, lanes)
-            copy_row(nearly, lanes)
-            for at in range(start, end):
-                row, flip = (
-                    block.rows + 8 * cython.cast(i64, literals[at] >> 1),
-                    -cython.cast(u64, literals[at] & 1),
-                )
+            self.mark_lone_faults(block, clause, lanes, holds, pivots)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def mark_spoilers(self, block: Block, lanes: Row, spoilers: Row) -> cython.void:
+        holds = cython.declare(u64[8])
+        clause: i64
+        word: i64
+        block.reveal(block.variables, lanes)
+        for clause in range(self.offsets.shape[0] - 1):
+            self.mark_lone_faults(block, clause, lanes, holds, spoilers)
+            for word in range(8 if occupied(holds) else 0):
+                while holds[word]:
+                    lowest: u64 = holds[word] & -holds[word]
+                    drawn: i64 = block.drawn[64 * word + lowest_bit(lowest)]
+                    if clause < drawn:
+                        lanes[word] ^= lowest
+                    elif clause > drawn:
+                        self.mark_outsiders(block, drawn, clause, spoilers + word, lowest)
+                    holds[word] ^= lowest
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def mark_outsiders(
+        self, block: Block, clause: i64, other: i64, words: Row, bit: u64
+    ) -> cython.void:
+        """Set a bit for each variable of the clause that the other lacks. Both hold in its lane."""
+        at: i64
+        place: i64
+        for at in range(self.offsets[clause], self.offsets[clause + 1]):
+            shared: cython.bint = False
+            for place in range(self.offsets[other], self.offsets[other + 1]):
+                shared |= self.literals[place] == self.literals[at]
+            words[8 * cython.cast(i64, self.literals[at] >> 1)] |= 0 if shared else bit
+            block.work += SCANNED_LITERAL + (self.offsets[other + 1] - self.offsets[other]) // 2
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def mark_lone_faults(
+        self, block: Block, clause: i64, lanes: Row, result: Row, marks: Row
+    ) -> cython.void:
+        """Mark each variable where it alone fails the clause. `result` gets where that holds."""
+        holds = cython.declare(u64[8])
+        nearly = cython.declare(u64[8])  # at most one literal is false
+        marked = cython.declare(u64[8])
+        literals: IntPointerIn = cython.address(self.literals[0])
+        rows: Row = block.rows
+        start: i64 = self.offsets[clause]
+        end: i64 = self.offsets[clause + 1]
+        at: i64 = start
+        alive: cython.bint = True
+        own: Row
+        word: i32
+        copy_row(holds, lanes)
+        copy_row(nearly, lanes)
+        while alive and at < end:
+            pause: i64 = min(end, at + self.depth + 4)
+            while at < pause:
+                row: Row = rows + 8 * cython.cast(i64, literals[at] >> 1)
+                flip: u64 = -cython.cast(u64, literals[at] & 1)
                 for word in range(8):
-                    nearly[word] = nearly[word] & (row[word] ^ flip) | holds[word]
-                    holds[word] &= row[word] ^ flip
-                block.work += SCANNED_LITERAL
-                if at - start > self.depth and at & 3 == 3 and not occupied(nearly):
-                    break
-            for at in range(start, end if occupied(nearly) else start):
-                row, flip = (
-                    block.rows + 8 * cython.cast(i64, literals[at] >> 1),
-                    -cython.cast(u64, literals[at] & 1),
-                )
-                for word in range(8):
-                    holds[word] = nearly[word] & ~(row[word] ^ flip)
-                for word in range(8):
-                    pivots[row - block.rows + word] |= holds[word]
-                block.work += SCANNED_LITERAL
+                    true: u64 = row[word] ^ flip
+                    nearly[word], holds[word] = (
+                        nearly[word] & true | holds[word],
+                        holds[word] & true,
+                    )
+                at += 1
+            alive = occupied(nearly)
+        block.work += SCANNED_LITERAL * (at - start) * (1 + alive)
+        copy_row(result, holds)
+        for at in range(start, end if alive else start):
+            place: i64 = 8 * cython.cast(i64, literals[at] >> 1)
+            row, own, flip = rows + place, marks + place, -cython.cast(u64, literals[at] & 1)
+            for word in range(8):
+                marked[word] = own[word] | nearly[word] & ~(row[word] ^ flip)
+            copy_row(own, marked)
 
     @cython.cfunc
     @cython.nogil

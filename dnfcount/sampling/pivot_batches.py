@@ -1,6 +1,6 @@
-"""Runs the two estimators of `pivots` on any number of threads, with the same outcome."""
+"""Runs the estimators of `pivots` on any number of threads, with the same outcome."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,11 @@ from dnfcount.model.control import Control
 from dnfcount.preparing.clauses import Clauses
 from dnfcount.preparing.zdd import ZddBuilder
 from dnfcount.sampling.layout import LANES, Kernels, Layout, Zdd
-from dnfcount.sampling.pivots import LiteralPivots, SharedPivots, literal_weights
+from dnfcount.sampling.pivots import ClausePivots, LiteralPivots, SharedPivots, literal_weights
+from dnfcount.sampling.urns import ListUrn, running_weights
+
+_FIRST_BLOCK = 1 << 62  # the count has the same seed, and its samplers stay far below this
+_BLOCKS_PER_STREAM = 1 << 44
 
 
 class LiteralClauses(NamedTuple):
@@ -31,12 +35,12 @@ class LiteralClauses(NamedTuple):
 
 
 class _Runner:
-    """Numbers its blocks in order, from `first_block`, and learns what one costs."""
+    """Numbers its blocks in order, and learns what one costs. No two `stream`s share a block."""
 
-    def __init__(self, layout: Layout, seed: int, first_block: int, control: Control) -> None:
+    def __init__(self, layout: Layout, seed: int, stream: int, control: Control) -> None:
         self.work = 0
         self._layout, self._seed, self._control = layout, seed, control
-        self._first_block = self._next_block = first_block
+        self._first_block = self._next_block = _FIRST_BLOCK + stream * _BLOCKS_PER_STREAM
 
     @property
     def sample_work(self) -> float:
@@ -54,38 +58,69 @@ class _Runner:
         return self._control.jobs == 1 or self.work < 2 * costs.THREAD_TASK
 
 
-class SharedRunner(_Runner):
+class CountingRunner(_Runner):
+    """For an estimator whose lanes serve many literals. It gives a row of counts for each code."""
+
     def __init__(
-        self, layout: Layout, head: Zdd | None, seed: int, first_block: int, control: Control
+        self,
+        make: Callable[[Ints], Any],
+        layout: Layout,
+        seed: int,
+        stream: int,
+        control: Control,
     ) -> None:
-        super().__init__(layout, seed, first_block, control)
-
-        def make(halt: Ints) -> Any:
-            covering = head.scanner(layout.clauses.variables, halt) if head else None
-            return SharedPivots(layout.block(), layout.scanner(halt), covering)
-
+        super().__init__(layout, seed, stream, control)
         self._kernels = Kernels(make, layout.most_work)
 
     def run(self, blocks: int) -> Ints:
-        """The counts of `SharedPivots`."""
+        """The counts over so many blocks, of which there is at least one."""
 
         def run_task(task: range, seed: int) -> Any:
             with self._kernels.borrow() as kernel:
                 return kernel.run(seed, task.start, len(task))
 
-        total = np.zeros((2 * self._layout.clauses.variables, 3), np.int64)
-        tasks = self._tasks(blocks)
+        total, tasks = np.zeros((), np.int64), self._tasks(blocks)
         for counts, work in self._control.map(run_task, tasks, self._light, self._seed):
-            total += counts
-            self.work += work
+            total, self.work = total + counts, self.work + work
         return total
+
+
+class SharedRunner(CountingRunner):
+    def __init__(
+        self, layout: Layout, head: Zdd | None, seed: int, stream: int, control: Control
+    ) -> None:
+        def make(halt: Ints) -> Any:
+            covering = head.scanner(layout.clauses.variables, halt) if head else None
+            return SharedPivots(layout.block(), layout.scanner(halt), covering)
+
+        super().__init__(make, layout, seed, stream, control)
+
+
+class ClauseRunner(CountingRunner):
+    """`shares` has the part of the lanes that serve each code, or 0 where they may not be used."""
+
+    BIAS = 1e-9  # the most that the urn's 53 bits may move a literal's mean score
+
+    def __init__(
+        self, layout: Layout, lists: LiteralClauses, seed: int, stream: int, control: Control
+    ) -> None:
+        def make(halt: Ints) -> Any:
+            return ClausePivots(layout.block(), layout.scanner(halt), ListUrn(cumulative))
+
+        super().__init__(make, layout, seed, stream, control)
+        self.shares = np.zeros(len(lists.log_weights))
+        if not layout.zdd:
+            heaviest = lists.clause_logs.max()
+            cumulative = running_weights(np.exp2(lists.clause_logs - heaviest))
+            shares = np.exp2(lists.log_weights - heaviest) / cumulative[-1]
+            self.shares = shares * (np.diff(lists.starts[:-1]) * 2.0**-51 < self.BIAS * shares)
 
 
 class LiteralRunner(_Runner):
     def __init__(
-        self, layout: Layout, lists: LiteralClauses, seed: int, first_block: int, control: Control
+        self, layout: Layout, lists: LiteralClauses, seed: int, stream: int, control: Control
     ) -> None:
-        super().__init__(layout, seed, first_block, control)
+        super().__init__(layout, seed, stream, control)
 
         def make(halt: Ints) -> Any:
             arrays = lists.starts, lists.occurrences, lists.cumulative

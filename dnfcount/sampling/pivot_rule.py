@@ -1,8 +1,8 @@
-"""Narrows bounds on each literal's chance of being pivotal, by whichever estimator is quicker.
+"""Narrows bounds on each literal's chance of being pivotal, by whichever estimators are quickest.
 
 A literal's *range* is the weight of its clauses without it, or 1 if that is less. The chance is at
 most the range, and everything here is in units of it. One confidence sequence a literal takes the
-samples of both estimators. Local bounds come first, where they cost little beside those.
+samples of every estimator. Local bounds come first, where they cost little beside those.
 """
 
 import math
@@ -14,11 +14,11 @@ from dnfcount.model import costs
 from dnfcount.model.arrays import Flags, Floats, Ints
 from dnfcount.model.control import Control
 from dnfcount.sampling.confidence import ConfidenceSequence, best_bet, deviation
-from dnfcount.sampling.lanes import BLOCKS_PER_SAMPLER
 from dnfcount.sampling.layout import LANES, Layout, Zdd
 from dnfcount.sampling.local_bounds import LocalBounds
-from dnfcount.sampling.pivot_batches import LiteralRunner, SharedRunner
+from dnfcount.sampling.pivot_batches import ClauseRunner, LiteralRunner, SharedRunner
 
+STREAMS = 3  # of random numbers, one for each estimator
 _FIRST_SAMPLES = 32
 _FIRST_BLOCKS = 4
 _LARGEST_SCALE = 1e9  # of a shared score; past it, doubles would lose the literal's digits
@@ -63,12 +63,13 @@ class _Scores:
         samples: Floats,
         total: Floats,
         squares: Floats,
+        bias: float = 0,
     ) -> None:
         """A literal's first batch only sets its first bet."""
         bets = best_bet(half_widths / self.scale, self.variance(1))
         bets *= (self.samples > 0) & (self.scale < _LARGEST_SCALE)
         spread = deviation(samples, total, squares, self.mean)
-        sequence.add(bets, samples, total, spread, self.offset, self.scale)
+        sequence.add(bets, samples, total, spread, self.offset, self.scale, bias)
         self.samples += samples
         self.total += total
         self.squares += squares
@@ -86,11 +87,10 @@ class PivotRule:
         seed: int,
         control: Control,
     ) -> None:
-        # The count, which has the same seed, has used the first samplers' blocks.
-        first = BLOCKS_PER_SAMPLER << 14
-        self._own = LiteralRunner(layout, local.lists, seed, first, control)
+        self._own = LiteralRunner(layout, local.lists, seed, 0, control)
+        self._pooled = ClauseRunner(layout, local.lists, seed, 1, control)
         head = variate.head if variate else None
-        self._shared = SharedRunner(layout, head, seed, 2 * first, control)
+        self._shared = SharedRunner(layout, head, seed, 2, control)
         weights = local.lists.log_weights - local.literal_logs
         self.log_ranges: Floats = np.minimum(0, weights)
         self._guided, present = weights < 0, weights > -np.inf
@@ -117,7 +117,7 @@ class PivotRule:
 
     @property
     def work(self) -> float:
-        return self._own.work + self._shared.work
+        return self._own.work + self._pooled.work + self._shared.work
 
     @property
     def samples(self) -> int:
@@ -141,30 +141,41 @@ class PivotRule:
         alone = np.where(wanted, left * own.needed(half_widths, self._log_risk, chances), 0)
         together = np.where(wanted, left * shared.needed(half_widths, self._log_risk, chances), 0)
         together[wanted & (shared.scale >= _LARGEST_SCALE)] = np.inf
-        # Sharing so many samples serves every literal that needs no more, and the rest go alone.
-        order = np.argsort(together, kind="stable")
-        sharing = np.append(0, together[order])
-        rest = np.append(alone[order][::-1].cumsum()[::-1], 0)
-        works = sharing * self._shared.sample_work + rest * self._own.sample_work
-        best = int(works.argmin())
-        if self._bound_locally(wanted, costs.LOCAL_BOUNDS_SHARE * works[best]):
-            return float(works[best])
-        alone[order[:best]] = 0
-        share = min(1.0, budget / works[best])
-
-        if sharing[best]:
+        # Pooling makes a literal's own samples cheaper, which bears on whether to share.
+        own_work = self._pooling(alone)[1] / max(1, alone.sum())
+        sharing, work = _best_split(together, alone * own_work, self._shared.sample_work)
+        if self._bound_locally(wanted, costs.LOCAL_BOUNDS_SHARE * work):
+            return work
+        alone[together <= sharing] = 0
+        share = min(1.0, budget / work)
+        if sharing:
             most = _FIRST_BLOCKS + 2 * shared.samples[0] / LANES
-            self._share(math.ceil(min(most, share * sharing[best] / LANES)), half_widths)
+            self._share(math.ceil(min(most, share * sharing / LANES)), half_widths)
         if alone.any():
-            most_alone = _FIRST_SAMPLES + 2 * own.samples
-            samples = np.ceil(np.minimum(share * alone, most_alone)).astype(np.int64)
-            guided = self._own.run(samples * self._guided, True)
-            hits = (guided + self._own.run(samples * ~self._guided, False)).astype(float)
-            own.add(self._sequence, half_widths, samples.astype(float), hits, hits)
+            self._serve(np.minimum(share * alone, _FIRST_SAMPLES + 2 * own.samples), half_widths)
         middles, widths = self._sequence.interval()
         widths = widths + self._rounding + self._margin
         self._narrow(middles - widths, middles + widths)
-        return float(works[best])
+        return work
+
+    def _pooling(self, samples: Floats) -> tuple[float, float]:
+        """How many pooled lanes best help towards so many samples of each code, and the work."""
+        shares, own_work = self._pooled.shares * self._guided, self._own.sample_work
+        enough = np.divide(samples, shares, np.full(len(shares), np.inf), where=shares > 0)
+        return _best_split(enough, samples * own_work, self._pooled.sample_work)
+
+    def _serve(self, samples: Floats, half_widths: Floats) -> None:
+        """Draw at least about so many of each literal's own samples."""
+        drawn, hits = np.zeros((2, len(samples)))
+        if blocks := round(self._pooling(samples)[0] / LANES):
+            drawn, hits = (
+                self._pooled.run(blocks).T * ((self._pooled.shares > 0) & self._guided) * 1.0
+            )
+        rest = np.ceil(np.maximum(0, samples - blocks * LANES * self._pooled.shares * self._guided))
+        for guided in (True, False):
+            hits += self._own.run((rest * (self._guided == guided)).astype(np.int64), guided)
+        bias = self._pooled.BIAS * bool(blocks)
+        self._own_scores.add(self._sequence, half_widths, drawn + rest, hits, hits, bias)
 
     def _narrow(self, lower: Floats, upper: Floats) -> None:
         self.lower, self.upper = np.clip([lower, upper], self.lower, self.upper)
@@ -193,3 +204,15 @@ class PivotRule:
         scores.add(self._sequence, half_widths, samples, total, squares)
         self._rounding = np.where(scores.scale < _LARGEST_SCALE, scores.scale, 0) * 2.0**-44
         self._rounding += self._controlled * self._margin
+
+
+def _best_split(lanes: Floats, works: Floats, lane_work: float) -> tuple[float, float]:
+    """Each literal is served either by so many `lanes` that all share, or by `works` of its own.
+
+    Returns the number of lanes to share, and the work in all.
+    """
+    order = np.argsort(lanes, kind="stable")
+    choices = np.append(0, lanes[order])
+    totals = choices * lane_work + np.append(works[order][::-1].cumsum()[::-1], 0)
+    best = int(totals.argmin())
+    return float(choices[best]), float(totals[best])

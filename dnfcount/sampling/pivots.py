@@ -1,7 +1,7 @@
 """Samples how often a literal is *pivotal*: the formula holds with it, and not with its opposite.
 
 A variable's Birnbaum measure is that probability for its positive literal, less that for its
-negative one. There are two estimators, since neither suits every literal.
+negative one. There are three estimators, since none suits every literal.
 """
 
 from typing import Any
@@ -25,6 +25,7 @@ from cython.cimports.dnfcount.model.types import (
 from cython.cimports.dnfcount.sampling.lanes import (
     Block,
     Scanner,
+    Urn,
     copy_row,
     first_lanes,
     lane_of,
@@ -36,6 +37,7 @@ from cython.cimports.libc.string import memset
 from dnfcount.model import costs
 
 DRAWN_CLAUSE = cython.declare(i64, costs.DRAWN_CLAUSE)
+SCANNED_LITERAL = cython.declare(i64, costs.SCANNED_LITERAL)
 COUNTED_ROW = cython.declare(i64, costs.COUNTED_ROW)
 
 
@@ -139,6 +141,54 @@ class LiteralPivots:
                 span -= half
             self.block.drawn[lane] = self.occurrences[place]
         self.block.conditioned = True
+
+
+@cython.final
+@cython.cclass
+class ClausePivots:
+    """Each lane draws a clause by weight, and is a guided sample for all of its literals.
+
+    Given that it has a literal, the clause is drawn just as `LiteralPivots` would draw it.
+    """
+
+    block: Block
+    formula: Scanner
+    urn: Urn
+    spoilers: Words
+
+    def __init__(self, block: Block, formula: Scanner, urn: Urn) -> None:
+        self.block, self.formula, self.urn = block, formula, urn
+        self.spoilers = np.empty(8 * block.variables, np.uint64)
+
+    def run(self, seed: u64, first_block: u64, blocks: i64) -> tuple[Any, int]:
+        """A row a code: its samples, and how many of them scored. Also the work done."""
+        lanes = cython.declare(u64[8])
+        block: Block = self.block
+        counts: Longs = np.zeros(4 * block.variables, np.int64)
+        spoilers: Row = cython.address(self.spoilers[0])
+        number: i64
+        lane: i64
+        at: i64
+        with cython.nogil:
+            block.work = 0
+            for number in range(blocks):
+                memset(spoilers, 0, 64 * block.variables)
+                block.begin(seed, first_block + number)
+                self.urn.draw(block)
+                block.conditioned = True
+                first_lanes(lanes, 512)
+                self.formula.mark_spoilers(block, lanes, spoilers)
+                for lane in range(512):
+                    clause: i64 = block.drawn[lane]
+                    for at in range(block.offsets[clause], block.offsets[clause + 1]):
+                        code: i64 = block.literals[at]
+                        spoiled: u64 = lane_of(spoilers + 8 * (code >> 1), lane)
+                        counts[2 * code] += 1
+                        counts[2 * code + 1] += lane_of(lanes, lane) & ~spoiled
+                    block.work += SCANNED_LITERAL * (
+                        block.offsets[clause + 1] - block.offsets[clause]
+                    )
+        return np.asarray(counts).reshape(-1, 2), block.work
 
 
 @cython.final

@@ -8,13 +8,14 @@ from cython.cimports.dnfcount.model.types import (
     IntPointerIn,
     Row,
     WordsIn,
+    aligned,
     f64,
     i32,
     i64,
     lowest_bit,
     u64,
 )
-from cython.cimports.dnfcount.sampling.lanes import Block, aligned, copy_row, occupied, set_literal
+from cython.cimports.dnfcount.sampling.lanes import Block, copy_row, occupied, set_literal
 from cython.cimports.libc.math import log1p
 
 from dnfcount.model import costs

@@ -18,6 +18,7 @@ from cython.cimports.dnfcount.model.types import (
     IntsIn,
     Row,
     Words,
+    aligned,
     i32,
     i64,
     lowest_bit,
@@ -26,7 +27,6 @@ from cython.cimports.dnfcount.model.types import (
 from cython.cimports.dnfcount.sampling.lanes import (
     Block,
     Scanner,
-    aligned,
     copy_row,
     first_lanes,
     lane_of,

@@ -11,7 +11,6 @@ import numpy as np
 from cython.cimports.dnfcount.model.nodes import EITHER, TRUE
 from cython.cimports.dnfcount.model.types import (
     DoublePointer,
-    Doubles,
     DoubleTable,
     DoubleTableIn,
     IntPointerIn,
@@ -19,6 +18,8 @@ from cython.cimports.dnfcount.model.types import (
     LongDoublePointer,
     LongDoubles,
     RealPointer,
+    Words,
+    aligned,
     f64,
     i64,
 )
@@ -134,8 +135,9 @@ def evaluate(
     gradient_array = np.empty((vectors, variables if differentiate else 0))
     odds: DoubleTable = odds_array
     gradients: DoubleTable = gradient_array
-    storage: Doubles = np.empty(width * (4 * variables + (3 if differentiate else 2) * size))
-    weights: DoublePointer = cython.address(storage[0])
+    cells: i64 = width * (4 * variables + (3 if differentiate else 2) * size)
+    storage: Words = np.empty(cells + 8, np.uint64)
+    weights: DoublePointer = cython.cast(DoublePointer, aligned(cython.address(storage[0])))
     rises: DoublePointer = weights + 2 * width * variables
     values: DoublePointer = rises + 2 * width * variables
     adjoints: DoublePointer = values + 2 * width * size

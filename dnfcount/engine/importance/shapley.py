@@ -24,9 +24,9 @@ from dnfcount.model.options import Options
 from dnfcount.model.precise import printed_digits
 from dnfcount.preparing.core import Core, extract_core
 from dnfcount.preparing.weighing import Weighed, weigh
-from dnfcount.sampling.lanes import BLOCKS_PER_SAMPLER
 from dnfcount.sampling.layout import LANES, thresholds
 from dnfcount.sampling.pivot_batches import SharedRunner
+from dnfcount.sampling.pivot_rule import STREAMS
 from dnfcount.solving.circuit import evaluate
 
 _PLACES = 12  # after the decimal point, of an exact value
@@ -109,10 +109,8 @@ def _sampled(
         control.report(Progress("integrating", at, len(points)))
         limits = thresholds(np.log2(np.tile([point, 1 - point], (count, 1))))
         blocks = 1 + int(weight / min(point, 1 - point) / grain / LANES)
-        first_block = (BLOCKS_PER_SAMPLER << 14) * 3 + (at << 40)
-        runner = SharedRunner(
-            layout._replace(thresholds=limits), None, options.seed_used, first_block, control
-        )
+        at_point = layout._replace(thresholds=limits)
+        runner = SharedRunner(at_point, None, options.seed_used, STREAMS + at, control)
         hits = runner.run(blocks)[:, 0].reshape(-1, 2)
         sums += weight * hits / (blocks * LANES) / [1 - point, point]
     spread = grain * log_risk
