@@ -37,13 +37,16 @@ bench: install dev
 
 # The kernels under AddressSanitizer, built in a copy. Needs GCC.
 FUZZ_SECONDS ?= 600
+KERNEL_TESTS := $(patsubst %,tests/test_%.py,exact tables scans heads bounds importance shapley sweep whatif)
 fuzz: install dev
 	rm -rf build/fuzz && mkdir -p build/fuzz
 	cp -r dnfcount samples tests setup.py pyproject.toml README.md LICENSE build/fuzz
-	cd build/fuzz && rm -f dnfcount/*/*.so && \
+	cd build/fuzz && find dnfcount -name "*.so" -delete && \
 	  CFLAGS=-fsanitize=address $(abspath $(BIN))/python setup.py -q build_ext --inplace && \
-	  LD_PRELOAD=$$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+	  export LD_PRELOAD=$$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc && \
+	  $(abspath $(BIN))/python -m pytest -q $(KERNEL_TESTS) && \
 	  $(abspath $(BIN))/python -m tests.fuzzing $(FUZZ_SECONDS)
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info dnfcount/*/*.so
+	rm -rf $(VENV) build dist *.egg-info
+	find dnfcount -name "*.so" -delete

@@ -6,6 +6,7 @@ from benchmarks.costs import cost_model
 from benchmarks.digits import digits
 from benchmarks.everyday import everyday
 from benchmarks.exact import against_exact_peers
+from benchmarks.importance import importance
 from benchmarks.measure import Setup
 from benchmarks.sampling import against_baseline, against_peers
 from benchmarks.scaling import scaling
@@ -21,6 +22,7 @@ PARTS = {
     "whatif": whatif,
     "costs": cost_model,
     "digits": digits,
+    "importance": importance,
     "peers": against_peers,
     "baseline": against_baseline,
 }
@@ -50,7 +52,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     metavar="NAME COMMAND",
     help="A CNF counter. {cnf}, {weights} and {weighted} are filled in.",
 )
-@click.option("--lists", type=FOLDER, help="A folder of further truncated lists, for `digits`.")
+@click.option("--lists", type=FOLDER, help="A folder of further truncated lists, with headers.")
 @click.option("--earlier", metavar="COMMAND", help="An earlier release of dnfcount, for `digits`.")
 def main(parts, folder, seed, corpus, peers, peer_files, longest, exact_peers, lists, earlier):
     """Times dnfcount, checks that the peers agree, and writes results.md and the plots."""

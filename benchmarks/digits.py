@@ -30,17 +30,12 @@ def digits(setup: Setup) -> str:
                 cells += [cell(earlier, EARLIER_LIMIT), figure(ratios[-1])]
             yield cells
 
-    def measures():
+    def bounds():
         for path in paths:
-            words = path, "--format", "json"
-            stopped = timed(DNFCOUNT, "exact", *words, "--timeout", 10, statuses=(0, 3))
-            width = float(stopped.row["upper"]) / float(stopped.row["lower"]) - 1
-            ranked = timed(DNFCOUNT, "importance", *words, "-s", 1)
-            yield (
-                path.stem,
-                "exact" if stopped.row["exact"] else f"{width:.1e}",
-                figure(ranked.seconds),
-            )
+            words = path, "--format", "json", "--timeout", 10
+            stopped = timed(DNFCOUNT, "exact", *words, statuses=(0, 3)).row
+            width = float(stopped["upper"]) / float(stopped["lower"]) - 1
+            yield path.stem, "exact" if stopped["exact"] else f"{width:.1e}"
 
     columns = ["list", "clauses", *(f"ε = 1e-{places}" for places in DIGITS)]
     columns += ["earlier release, ε = 1e-3", "ratio to ε = 1e-4"] * bool(setup.earlier)
@@ -50,8 +45,8 @@ def digits(setup: Setup) -> str:
         text += (
             f"Ratios: at worst {figure(min(ratios))}, and {figure(mean)} in the geometric mean.\n\n"
         )
-    columns = ["list", "upper / lower - 1 after 10 s of `exact`", "`importance`, seconds"]
-    text += table("Certain bounds and importance", columns, measures())
+    columns = ["list", "upper / lower - 1 after 10 s of `exact`"]
+    text += table("Certain bounds", columns, bounds())
     _plot(curves, setup)
     return text
 

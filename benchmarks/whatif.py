@@ -1,4 +1,4 @@
-"""Random draws beside SCRAM, and gradients beside PySDD, where those are installed."""
+"""Random draws beside SCRAM, gradients beside PySDD, and draws on lists that do not compile."""
 
 import itertools
 import operator
@@ -12,11 +12,12 @@ from xml.etree import ElementTree
 import numpy as np
 
 import dnfcount
-from benchmarks.formulas import grid_paths
+from benchmarks.formulas import TRUNCATED, grid_paths
 from benchmarks.measure import DNFCOUNT, Setup, figure, median, table, timed
 
 DRAWS = 10_000
 BATCH = 256
+LIMIT = 60  # seconds
 ERROR_FACTOR = 3
 TRAINS, NEEDED, PARTS = 6, 4, 4
 
@@ -136,5 +137,32 @@ def against_pysdd(setup: Setup) -> str:
     return table(heading, ["program", "microseconds a vector"], rows())
 
 
+def with_error_factors(path: Path, setup: Setup) -> Path:
+    """A table of the file's own probabilities, with error factors from 3 to 10."""
+    formula, rng = dnfcount.read(path), np.random.default_rng(setup.seed)
+    weights, values = formula.weights, setup.folder / f"{path.stem}.csv"
+    rows = (
+        f"{formula.names.get(variable, variable)},{float(weights.exact(row)[0])},{rng.integers(3, 11)}\n"
+        for row, variable in enumerate(weights.variables.tolist())
+    )
+    values.write_text("name,probability,error factor\n" + "".join(rows))
+    return values
+
+
+def on_lists(setup: Setup) -> str:
+    def seconds(path, values, eps):
+        words = "--draws", DRAWS, "-e", eps, "-s", 1, "--timeout", LIMIT
+        run = timed(DNFCOUNT, "sweep", path, "-p", values, *words)
+        return figure(run.seconds) if run.output else f">{LIMIT}"
+
+    def rows():
+        for path in setup.files(TRUNCATED) + setup.lists:
+            values = with_error_factors(path, setup)
+            yield path.stem, *(seconds(path, values, eps) for eps in (0.05, 0.01))
+
+    heading = f"{DRAWS:,} draws on truncated lists, in seconds"
+    return table(heading, ["list", "ε = 0.05", "ε = 0.01"], rows())
+
+
 def whatif(setup: Setup) -> str:
-    return against_scram(setup) + against_pysdd(setup)
+    return against_scram(setup) + against_pysdd(setup) + on_lists(setup)

@@ -1,4 +1,4 @@
-"""The exceptions that dnfcount raises."""
+"""The exceptions that dnfcount raises, and the form of their messages."""
 
 
 class DnfError(Exception):
@@ -19,3 +19,15 @@ class UnfinishedError(DnfError):
 
 class InterruptError(UnfinishedError):
     """The caller asked for the work to end."""
+
+
+def about(*parts: str | None) -> str:
+    """A file, a key and a message, apart by colons. Any of them may be missing."""
+    return ": ".join(filter(None, parts))
+
+
+def without_subject(message: str, *names: str | None) -> str:
+    """Undoes `about`, for a message that may begin with this file and key."""
+    for name in filter(None, names):
+        message = message.removeprefix(f"{name}: ")
+    return message

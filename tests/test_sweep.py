@@ -156,6 +156,14 @@ def test_a_draw_is_lognormal_with_the_tables_mean_and_capped():
     assert dnfcount.sweep(read("a", "f.sets", "name,p,ef\na,0.9,5\n"), draws=99, seed=1).p95 == 1
 
 
+def test_an_event_that_is_set_to_1_is_certain_in_every_draw():
+    formula = read("a b", "f.sets", "name,p,ef\na,0.01,10\nb,0.001,3\n")
+    out, given = (
+        dnfcount.sweep(formula, draws=99, seed=1, **how) for how in ({"set": "a=1"}, {"given": "a"})
+    )
+    assert out.counts == pytest.approx(given.counts, rel=1e-12)
+
+
 def test_draws_with_no_spread_give_the_count_under_groups_and_evidence():
     for plant, seed in ((random_plant(seed), seed) for seed in range(45)):
         if plant.total(given := plant.evidence(seed)):

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from dnfcount import api
 from dnfcount.engine.results import unanswered
-from dnfcount.errors import DnfError, UnfinishedError
+from dnfcount.errors import DnfError, UnfinishedError, about
 from dnfcount.model.control import Control
 from dnfcount.model.formula import Formula
 from dnfcount.model.magnitudes import rounded
 from dnfcount.model.number import LongFraction, LongInt, Number
 from dnfcount.model.options import Options
 from dnfcount.model.read_options import ReadKeywords
-from dnfcount.model.result import Result
+from dnfcount.model.result import Result, Status
 
 _LONG = (LongInt, LongFraction)
 _LEADING_DIGITS = 20
@@ -46,10 +46,9 @@ class Job(NamedTuple):
     def failure(self, file: str, key: str | None, problem: Exception, seconds: float = 0) -> Result:
         message = "out of memory" if isinstance(problem, MemoryError) else str(problem)
         if not message.startswith(f"{file}:"):
-            message = _about(file, key, message)
-        if isinstance(problem, UnfinishedError):
-            return unanswered(file, self.options, "partial", message, seconds).updated(key=key)
-        return unanswered(file, self.options, "error", message, seconds).updated(key=key)
+            message = about(file, key, message)
+        status: Status = "partial" if isinstance(problem, UnfinishedError) else "error"
+        return unanswered(file, self.options, status, message, seconds).updated(key=key)
 
 
 def spell(result: Result, megabytes: int, control: Control) -> None:
@@ -72,7 +71,7 @@ def _spelled(result: Result, megabytes: int, control: Control) -> Result:
         return replace(
             result,
             status="partial",
-            error=_about(result.file, result.key, f"{cause}, while writing out the digits"),
+            error=about(result.file, result.key, f"{cause}, while writing out the digits"),
             exact=False,
             count=Number(rounded(result.count, _LEADING_DIGITS)),
             lower=Number(rounded(result.lower, _LEADING_DIGITS, ROUND_FLOOR)),
@@ -80,7 +79,3 @@ def _spelled(result: Result, megabytes: int, control: Control) -> Result:
             fraction=None,
         )
     return result
-
-
-def _about(file: str | None, key: str | None, message: str) -> str:
-    return ": ".join(filter(None, (file, key, message)))

@@ -177,10 +177,11 @@ def importance(
     """
     from dnfcount.batch.job import spell
     from dnfcount.cli.interruption import winding_up
-    from dnfcount.cli.questions import heeding, request
+    from dnfcount.cli.questions import request
     from dnfcount.display.importance import formatted_ranking
     from dnfcount.engine.importance.ranking import UnfinishedRankingError
 
+    style = output.default_style(style)
     with (
         winding_up() as cancel,
         request(path, keywords, reading, quiet, cancel=cancel) as (formula, control, display),
@@ -190,19 +191,15 @@ def importance(
         except UnfinishedRankingError as stop:
             display.close()
             if stop.ranking is not None:
-                if (
-                    len(stop.ranking) > _ROWS_AFTER_A_STOP
-                    and output.default_style(style) != "report"
-                ):
+                if style != OutputFormat.REPORT:
                     top = min(top or _ROWS_AFTER_A_STOP, _ROWS_AFTER_A_STOP)
-                pieces = formatted_ranking(stop.ranking, output.default_style(style), top)
-                output.emit_all(pieces)
+                output.emit_all(formatted_ranking(stop.ranking, style, top))
             raise
         if style == OutputFormat.JSON and keywords.get("exact"):  # it has the count in full
             spell(ranking.result, keywords.get("memory", Options.memory), control)
         display.close()
-        pieces = formatted_ranking(ranking, output.default_style(style), top)
-        output.emit_all(heeding(pieces, control))
+        pieces = formatted_ranking(ranking, style, top)
+        output.emit_all(control.heeding(pieces))  # a million rows may outlast the timeout
 
 
 @dnfcount.command()
@@ -258,11 +255,8 @@ def convert(
     from dnfcount.model.building.changing import changed
 
     check_outputs({"-o": file}, [path or "-", table_path(reading)])
-    with request(path, keywords, reading, quiet, prints=file is None) as (
-        formula,
-        control,
-        display,
-    ):
+    with request(path, keywords, reading, quiet, prints=file is None) as asked:
+        formula, control, display = asked
         formula = changed(formula, checked(Options, keywords, SetKeywords).set, control)
         display.close()
         if file is None:

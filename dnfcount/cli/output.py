@@ -10,7 +10,7 @@ import click
 
 from dnfcount.batch.files import write_whole, writing
 from dnfcount.display.text import visible
-from dnfcount.errors import DnfError, UnfinishedError
+from dnfcount.errors import DnfError, UnfinishedError, without_subject
 
 DONE, BAD_INPUT, UNFINISHED, INTERRUPTED, CLOSED_PIPE = 0, 1, 3, 130, 141
 _PIECES_AT_ONCE = 256
@@ -26,9 +26,7 @@ def with_remedy(message: str, *names: str | None) -> str:
 
     `names` are those of the file and the formula, which are not searched.
     """
-    cause = message
-    for name in filter(None, names):
-        cause = cause.removeprefix(f"{name}: ")
+    cause = without_subject(message, *names)
     words = set(re.findall(r"\w+", cause.replace("not finished in", "timeout")))
     flags = [
         flag

@@ -41,10 +41,3 @@ def request(
         control = Control(options.cores, options.timeout, cancel, display.watch)
         with output.limits_named(name_of(source)):
             yield Request(api.read(source, control=control, **reading), control, display)
-
-
-def heeding(pieces: Iterator[str], control: Control) -> Iterator[str]:
-    """Printing a row for each of a million variables is also subject to the timeout."""
-    for piece in pieces:
-        control.check()
-        yield piece

@@ -8,7 +8,6 @@ from decimal import Context, Decimal
 import numpy as np
 
 from dnfcount.display.text import visible
-from dnfcount.model.building.named import stretches
 from dnfcount.model.control import Control
 from dnfcount.model.formula import Formula
 from dnfcount.model.weights import MAX_CHARACTERS, Weights, exact_value, ratio_text
@@ -30,7 +29,7 @@ def _pieces(formula: Formula, control: Control) -> Iterator[str]:
         yield "c t wmc\n" if shown is None else "c t pwmc\n"
     yield f"p dnf {formula.variables} {formula.clauses}\n"
     names = sorted(formula.names.items())
-    for part in stretches(len(names), control):
+    for part in control.stretches(len(names)):
         yield "".join(f"c var {variable} {_one_line(name)}\n" for variable, name in names[part])
     for each in formula.alternatives.values():
         path = " and ".join(map(str, each.path)) or "always"
@@ -38,9 +37,9 @@ def _pieces(formula: Formula, control: Control) -> Iterator[str]:
     if shown is not None:
         yield f"c p show {' '.join(map(str, [*shown.tolist(), 0]))}\n"
     if weights:
-        for part in stretches(len(weights.variables), control, 1 << 12):
+        for part in control.stretches(len(weights.variables), 1 << 12):
             yield "".join(_weight_lines(weights, part))
-    for part in stretches(formula.clauses, control, 1 << 12):
+    for part in control.stretches(formula.clauses, 1 << 12):
         offsets = formula.offsets[part.start : part.stop + 1]
         template = "".join("%d " * width + "0\n" for width in np.diff(offsets).tolist())
         yield template % tuple(formula.literals[offsets[0] : offsets[-1]].tolist())

@@ -57,7 +57,7 @@ def _shapley_is_exact(ranking: Ranking) -> bool:
 
 
 def _fields(row: Importance) -> dict[str, object]:
-    cells = row.columns().items()
+    cells = row.columns.items()
     return {name: number(cell) if isinstance(cell, Decimal) else cell for name, cell in cells}
 
 

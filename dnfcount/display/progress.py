@@ -94,10 +94,8 @@ class ProgressDisplay:
         line.add_row(phase, ProgressBar(1 if total else None, share, width=24), amount, clock)
         if bounds is None:
             return line
-        lower, upper = (
-            readable(bounds.lower, 6, ROUND_FLOOR),
-            readable(bounds.upper, 6, ROUND_CEILING),
-        )
+        lower = readable(bounds.lower, 6, ROUND_FLOOR)
+        upper = readable(bounds.upper, 6, ROUND_CEILING)
         if estimate is None:
             hint = "`dnfcount estimate` would be quicker, and is within ε of this count"
             return Group(line, f"the probability is certainly from {lower} to {upper}", hint)

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from dnfcount.display.text import brief, number, readable, visible
+from dnfcount.errors import about
 from dnfcount.model.formula import Formula
 from dnfcount.model.magnitudes import Interval
 from dnfcount.model.result import Result
@@ -34,15 +35,13 @@ def labelled(rows: dict[str, Text | str]) -> Table:
 
 
 def label(subject: Result | Formula) -> str:
-    return visible(": ".join(filter(None, (subject.file or "formula", subject.key))))
+    return visible(about(subject.file or "formula", subject.key))
 
 
 def title(subject: Result | Formula) -> Text:
-    size = (
-        ""
-        if subject.variables is None
-        else f"  {subject.variables:,} variables, {subject.clauses:,} clauses"
-    )
+    size = ""
+    if subject.variables is not None:
+        size = f"  {subject.variables:,} variables, {subject.clauses:,} clauses"
     return Text.assemble((label(subject), "bold"), (size, "dim"))
 
 

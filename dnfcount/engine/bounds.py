@@ -30,11 +30,8 @@ def count_with_bounds(exact: ExactCount, options: Options, control: Control) -> 
     """Finishes the count, and meanwhile yields bounds on the probability asked for."""
     assert exact.core
     problem = simplify(exact.weighed, exact.core, options.complement)
-    share = (
-        costs.BOUNDS_SHARE_WITH_TIMEOUT
-        if options.timeout or control.timeout
-        else costs.BOUNDS_SHARE
-    )
+    timed = options.timeout or control.timeout
+    share = costs.BOUNDS_SHARE_WITH_TIMEOUT if timed else costs.BOUNDS_SHARE
     bounds, finished, spent, rest = problem.free, -1, 0.0, None
     yield bounds
     while not exact.run(exact.work + 10 * costs.TURN):
@@ -83,11 +80,8 @@ class _Rest:
         numbers = problem.core.variables[origins]
         logs = problem.distribution.logs(numbers)
         clause_logs = clauses.sums(logs.ravel())
-        self._margin, self._unate, self._weights = (
-            problem.margin,
-            problem.core.unate,
-            np.exp2(clause_logs),
-        )
+        self._margin, self._unate = problem.margin, problem.core.unate
+        self._weights = np.exp2(clause_logs)
         self._heads = Heads(clauses, numbers, np.exp2(logs), megabytes // 3, control)
         self._tables: KeyTables | None = KeyTables(clauses, logs, float(problem.margin), control)
         self._tail: Ints = np.argsort(-clause_logs, kind="stable")  # the most useful first
@@ -112,10 +106,8 @@ class _Rest:
             if bound.most_added < _USEFUL_KEYS * added:
                 self._tail = bound.ranked
             elif len(head.chosen) > _TRIAL_HEAD:  # heads by weight alone are the more regular
-                self._tail, self._tables = (
-                    tail[np.argsort(-self._weights[tail], kind="stable")],
-                    None,
-                )
+                self._tail = tail[np.argsort(-self._weights[tail], kind="stable")]
+                self._tables = None
             added, work = min(added, bound.most_added), work + bound.work
         holds, fails = Decimal(head.holds), Decimal(head.fails)
         most = Decimal(added) * (1 + 2 * margin) + _UNDERFLOW

@@ -65,30 +65,25 @@ class Count:
 
             self._core = extract_core(self._weighed, self._control)
             value = inclusion_exclusion(self._core, self._weighed, self._control)
-            return self._answer(options.method, ASKED, Precise.of(value))
+            return Exact(options.method, ASKED, Precise.of(value).asked(options.complement))
         if options.exact:
             return self._count_exactly()
-        first = (
-            costs.FIRST_EXACT_ATTEMPT_FOR_COMPLEMENT
-            if options.complement
-            else costs.FIRST_EXACT_ATTEMPT
-        )
+        first = costs.FIRST_EXACT_ATTEMPT
+        if options.complement:
+            first = costs.FIRST_EXACT_ATTEMPT_FOR_COMPLEMENT
         if options.method is Method.AUTO and exact.run(first):
-            return self._answer(exact.method, CHEAP, exact.value())
+            return exact.outcome(CHEAP)
         # At a fine eps the ZDD matters more, and leaving clauses out makes it larger.
         omits = options.rule is Rule.ADAPTIVE and not options.complement and options.eps > _FINE_EPS
         self._core = extract_core(self._weighed, self._control, options.eps / 100 if omits else 0)
         if self._core.constant is None:
             return self._sample(self._problem(self._core))
         exact.run()
-        method = exact.method if options.method is Method.AUTO else options.method
-        return self._answer(method, "nothing was left to sample", exact.value())
+        outcome = exact.outcome("nothing was left to sample")
+        return outcome if options.method is Method.AUTO else outcome._replace(method=options.method)
 
     def _problem(self, core: Core) -> Problem:
         return simplify(self._weighed, core, self._options.complement)
-
-    def _answer(self, method: str, reason: str, value: Precise) -> Exact:
-        return Exact(method, reason, value.complement() if self._options.complement else value)
 
     def _count_exactly(self) -> Exact:
         exact = self._exact
@@ -97,14 +92,11 @@ class Count:
 
             for bounds in count_with_bounds(exact, self._options, self._control):
                 self._known = Estimated(self._options.method, ASKED, bounds)
-        return self._answer(exact.method, FIRST_TO_FINISH, exact.value())
+        return exact.outcome(FIRST_TO_FINISH)
 
     def _sample(self, problem: Problem) -> Exact | Estimated:
         from dnfcount.engine.estimation import Estimation
 
         exact = self._exact
         self.estimation = Estimation(problem, exact, self._options, self._control, self._enough)
-        ending = self.estimation.run()
-        return (
-            self._answer(exact.method, ending, exact.value()) if isinstance(ending, str) else ending
-        )
+        return self.estimation.run()

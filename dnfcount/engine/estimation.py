@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dnfcount.engine.auto import choose_sampler, goal_of
 from dnfcount.engine.exact_count import ExactCount
-from dnfcount.engine.outcome import ASKED, Estimated
+from dnfcount.engine.outcome import ASKED, Estimated, Exact
 from dnfcount.errors import UnfinishedError
 from dnfcount.model import costs
 from dnfcount.model.control import Control, Progress
@@ -49,8 +49,7 @@ class Estimation:
         self._improver: Improver | None = None
         self._had_chance = enough is not None
 
-    def run(self) -> Estimated | str:
-        """The estimate or, if the exact count finished instead, the reason why it did."""
+    def run(self) -> Estimated | Exact:
         options, problem, goal = self._options, self._problem, self._goal
         wanted = Decimal(self._enough.eps) if self._enough else goal.eps
         if 4 * problem.margin * (problem.free.upper if goal.absolute else 1) > wanted:
@@ -62,11 +61,8 @@ class Estimation:
                 state = states.send(successor)
                 sampler = self.sampler = successor or sampler
                 self._record(sampler, reason, state)
-                spent = (
-                    state.earlier.work
-                    + state.tally.work
-                    + (self._improver.work if self._improver else 0)
-                )
+                spent: float = state.earlier.work + state.tally.work
+                spent += self._improver.work if self._improver else 0
                 if self._is_finished(state, spent):
                     return self.known
                 self._control.check()
@@ -76,12 +72,11 @@ class Estimation:
                 hopeful = self._improver and self._improver.hopeful and spent < costs.HOPEFUL
                 if self._is_hopeless(state) and not hopeful:
                     return self._last_resort(_refusal(sampler, state, options))
-                if (
-                    options.method is Method.AUTO
-                    and not self._enough
-                    and self._exact.run(self._exact_budget(state, spent))
-                ):
-                    return "an exact count was cheaper than sampling this finely"
+                may_compile = options.method is Method.AUTO and not self._enough
+                if may_compile and self._exact.run(self._exact_budget(state, spent)):
+                    return self._exact.outcome(
+                        "an exact count was cheaper than sampling this finely"
+                    )
 
     def _states(self, sampler: Sampler) -> Generator[RunningEstimate, Sampler | None, None]:
         options, goal, control = self._options, self._goal, self._control
@@ -112,9 +107,8 @@ class Estimation:
     def _is_finished(self, state: RunningEstimate, spent: float) -> bool:
         goal, enough = self._goal, self._enough
         # Free bounds that happen to be tight must not pass for the work of a named method.
-        if state.finished and not (
-            self._options.method is Method.NAIVE and self._is_hopeless(state)
-        ):
+        unearned = self._options.method is Method.NAIVE and self._is_hopeless(state)
+        if state.finished and not unearned:
             if goal.decided(state.bounds) and not goal.within_eps(state.estimate, state.bounds):
                 self.known = self.known._replace(estimate=None)
             return True
@@ -159,9 +153,9 @@ class Estimation:
         nodes = self._improver.zdd_nodes if self._improver else None
         return bool(nodes and nodes <= costs.SMALL_ZDD)
 
-    def _last_resort(self, refusal: str) -> str:
+    def _last_resort(self, refusal: str) -> Exact:
         if self._options.method is Method.AUTO and self._exact.run(costs.LONGEST_EXACT_ATTEMPT):
-            return "sampling was out of reach"
+            return self._exact.outcome("sampling was out of reach")
         raise UnfinishedError(refusal)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dnfcount.engine.outcome import Exact
 from dnfcount.errors import UnfinishedError
 from dnfcount.model import costs
 from dnfcount.model.arrays import Ints
@@ -85,6 +86,10 @@ class ExactCount:
     def method(self) -> str:
         return self.portfolio.method if self.portfolio else Technique.SEARCH
 
+    def outcome(self, reason: str) -> Exact:
+        """The probability that the options ask for, once it is done."""
+        return Exact(self.method, reason, self.value().asked(self._options.complement))
+
     def circuit(self) -> tuple[Circuit, Ints]:
         """The whole formula's circuit once it is done, and the numbers of its variables."""
         assert self.core
@@ -96,9 +101,8 @@ class ExactCount:
         from dnfcount.model.nodes import NodeTable
 
         nodes = NodeTable()
-        return Circuit(
-            nodes.reachable(nodes.guarded(guard, int(bool(self.core.constant)))), []
-        ), variables
+        root = nodes.guarded(guard, int(bool(self.core.constant)))
+        return Circuit(nodes.reachable(root), []), variables
 
     def value(self) -> Precise:
         """The formula's probability, once it is done."""
@@ -109,21 +113,15 @@ class ExactCount:
         rounds = bool(self._error and circuit.constants)
         # A fraction may shrink when it is reduced, so a somewhat longer one is worked out too.
         most_bits = math.inf if self._options.fraction else 2 * FRACTION_BITS
-        chances = (
-            None
-            if rounds
-            else distribution.short_chances(variables[used], most_bits, self._control)
-        )
+        chances = None
+        if not rounds:
+            chances = distribution.short_chances(variables[used], most_bits, self._control)
         if chances is None:
             return self.rounded_value(circuit, variables, self._control)
-        pair = exact_value(
-            circuit,
-            dict(zip(used.tolist(), map(Fraction.as_integer_ratio, chances), strict=True)),
-            self._control,
-        )
-        return Precise.of(
-            self._control.aside_if(pair[1].bit_length() > 1e6, lambda: fraction(*pair))
-        )
+        ratios = dict(zip(used.tolist(), map(Fraction.as_integer_ratio, chances), strict=True))
+        pair = exact_value(circuit, ratios, self._control)
+        slow = pair[1].bit_length() > 1e6
+        return Precise.of(self._control.aside_if(slow, lambda: fraction(*pair)))
 
     def rounded_value(
         self, circuit: Circuit, variables: Ints, control: Control, common: bool = True
@@ -140,13 +138,12 @@ class ExactCount:
             literals = self.weighed.common.tolist()
             for index, literal in enumerate(literals, len(variables) - len(literals)):
                 lost *= weights[2 * index + (literal < 0)]
-        sides = (
-            Interval(
-                max(ZERO, side * (1 - relative) - lost), min(ONE, side * (1 + relative) + lost)
-            )
-            for side in (holds[-1], fails[-1])
-        )
-        return Precise(*sides)
+
+        def enclosed(side: Decimal) -> Interval:
+            lower, upper = side * (1 - relative) - lost, side * (1 + relative) + lost
+            return Interval(max(ZERO, lower), min(ONE, upper))
+
+        return Precise(enclosed(holds[-1]), enclosed(fails[-1]))
 
     def _portfolio(self, core: Core, memory: int) -> "Portfolio":
         from dnfcount.solving.portfolio import Portfolio

@@ -82,10 +82,8 @@ class Improver:
             extra = max(1, (seen.total * (1 - seen.mean) + 1) / (seen.deviation(seen.mean) + 1) / 2)
         if extra * layout.most_work >= LANES * seen.work / seen.samples:
             return None
-        layout, eps = (
-            self._with_tail(layout, sampler.head),
-            None if sampler.zero_or_one else self._options.eps,
-        )
+        layout = self._with_tail(layout, sampler.head)
+        eps = None if sampler.zero_or_one else self._options.eps
         return Sampler(sampler.name, sampler.problem, layout, sampler.head, eps, self._grows)
 
     def _with_tail(self, layout: Layout, head: Head | None) -> Layout:
@@ -154,9 +152,8 @@ class Improver:
         if guided.range <= problem.factor:
             return guided
         # So heavy a tail overlaps a great deal, and a certain bound may be far below its weight.
-        if affordable > costs.BOUNDS_PATIENCE + 4 * costs.BOUNDED_LITERAL * len(
-            self._core.literals
-        ):
+        bounding = costs.BOUNDED_LITERAL * len(self._core.literals)
+        if affordable > costs.BOUNDS_PATIENCE + 4 * bounding:
             tail = np.flatnonzero(tail_logs(self._core.logs, layout, head) > -np.inf)
             bound = self._tables.bound(
                 head, tail, min(affordable / 8, costs.BOUNDS_PATIENCE + self.work)

@@ -2,7 +2,6 @@
 
 from decimal import ROUND_FLOOR, Decimal
 from fractions import Fraction
-from typing import Literal
 
 from dnfcount.engine.outcome import Estimated, Exact, Outcome, Stopped
 from dnfcount.errors import InterruptError, UnfinishedError
@@ -19,7 +18,7 @@ from dnfcount.model.precise import (
     printed_digits,
     sure_digits,
 )
-from dnfcount.model.result import Result
+from dnfcount.model.result import Result, Status, Verdict
 
 _BYTES_PER_BIT = 0.3  # of a count and a copy of it
 
@@ -27,7 +26,7 @@ _BYTES_PER_BIT = 0.3  # of a count and a copy of it
 def unanswered(
     file: str | None,
     options: Options,
-    status: Literal["ok", "partial", "error"],
+    status: Status,
     error: str | None,
     seconds: float = 0,
 ) -> Result:
@@ -98,10 +97,8 @@ def _with_exact(
     if result.weighted:
         weight = _weighted_count(distribution, value.holds, options, control)
         near = probability if weight is value.holds else sure_digits(weight)
-        count, (lower, upper) = (
-            Number(0 if near is None else near),
-            map(Number, bounds_of(weight, EXACT_DIGITS)),
-        )
+        count = Number(0 if near is None else near)
+        lower, upper = map(Number, bounds_of(weight, EXACT_DIGITS))
         fraction = weight if _is_shown(weight, options) else None
     else:
         count = _whole_count(distribution, value.holds, options)
@@ -143,12 +140,10 @@ def _weighted_count(
     most_bits = options.memory * 10**6 / _BYTES_PER_BIT if options.fraction else 4 * FRACTION_BITS
     total = distribution.precise_total(most_bits, control)
     if isinstance(probability, Fraction) and isinstance(total, Fraction):
+        if total == 1:
+            return probability
         slow = total.numerator.bit_length() > 1e6
-        return (
-            probability
-            if total == 1
-            else control.aside_if(slow, lambda: product([probability, total]))
-        )
+        return control.aside_if(slow, lambda: product([probability, total]))
     if options.fraction:
         raise UnfinishedError(f"the fraction does not fit in {options.memory} MB of memory")
     (lower, upper), (least, most) = bounds_of(probability), bounds_of(total)
@@ -188,9 +183,7 @@ def _satisfiable(result: Result, distribution: Distribution) -> bool | None:
     return None if result.complement else bool(len(weigh(distribution, Control(), -1).order))
 
 
-def _verdict(
-    outcome: Exact | Estimated, threshold: Decimal | None
-) -> Literal["yes", "no", "too close"] | None:
+def _verdict(outcome: Exact | Estimated, threshold: Decimal | None) -> Verdict | None:
     if threshold is None:
         return None
     known = outcome.value.holds if isinstance(outcome, Exact) else outcome.bounds

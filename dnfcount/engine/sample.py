@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dnfcount.errors import InputError, OptionError, UnfinishedError
+from dnfcount.errors import InputError, UnfinishedError
 from dnfcount.model.arrays import Ints
 from dnfcount.model.control import Control, Progress
-from dnfcount.model.declaration import whole_number
+from dnfcount.model.declaration import checked_value, whole_number
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.groups import Groups
 from dnfcount.model.magnitudes import wide_arithmetic
@@ -103,10 +103,7 @@ class Solutions:
 def draw_solutions(
     distribution: Distribution, count: int, seed: int, control: Control
 ) -> Solutions:
-    try:
-        count = whole_number(0, 2**62)(count)
-    except ValueError as wanted:
-        raise OptionError(f"count must be {wanted}, not {count!r}") from None
+    count = checked_value("count", count, whole_number(0, 2**62))
     if distribution.size > MAX_VARIABLES:
         raise UnfinishedError(f"past the limit of {MAX_VARIABLES:,} variables in a sample")
     with wide_arithmetic():

@@ -44,4 +44,4 @@ class SmallCounter:
         if (pair := self._compiler.probability(distribution.ratios(variables), control)) is None:
             return None
         value, reason = Precise.of(fraction(*pair)), FIRST_TO_FINISH if options.exact else CHEAP
-        return Exact(Technique.SEARCH, reason, value.complement() if options.complement else value)
+        return Exact(Technique.SEARCH, reason, value.asked(options.complement))

@@ -86,6 +86,17 @@ class Control:
         if self.timeout is not None and self.seconds > self.timeout:
             raise UnfinishedError(f"not finished in {self.timeout:g} s")
 
+    def heeding(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items, with a `check` before each."""
+        for item in items:
+            self.check()
+            yield item
+
+    def stretches(self, length: int, step: int = 1 << 16) -> Iterator[slice]:
+        """Cuts a long loop into parts, between which the work may be stopped."""
+        starts = range(0, length, step)
+        return (slice(start, min(length, start + step)) for start in self.heeding(starts))
+
     def watched_by(self, watch: Watch | None) -> "Control":
         """The same deadline and cores, with its progress sent elsewhere, or nowhere."""
         other = copy.copy(self)

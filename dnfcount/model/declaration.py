@@ -50,11 +50,16 @@ def checked(options: type[Declared], keywords: Mapping[str, object], accepted: t
         if name not in accepted.__annotations__:
             known = ", ".join(accepted.__annotations__)
             raise TypeError(f"unexpected keyword argument {name!r}: the options are {known}")
-        try:
-            values[name] = options.__dataclass_fields__[name].metadata["option"].check(value)
-        except ValueError as wanted:
-            raise OptionError(f"{name} must be {wanted}, not {value!r}") from None
+        check = options.__dataclass_fields__[name].metadata["option"].check
+        values[name] = checked_value(name, value, check)
     return options(**values)
+
+
+def checked_value(name: str, value: object, check: Check[Value]) -> Value:
+    try:
+        return check(value)
+    except ValueError as wanted:
+        raise OptionError(f"{name} must be {wanted}, not {value!r}") from None
 
 
 def optional(check: Check[Value]) -> Check[Value | None]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal, getcontext
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,10 +127,7 @@ class Distribution:
         """The exact probability that each is true, for variables with no evidence."""
         if not self.formula.weights:
             return [_HALF] * len(variables)
-        weights = self._weights(variables)
-        if self.formula.weights.log_sums is None:
-            return [true for true, _ in weights]
-        return [true / (true + false) for true, false in weights]
+        return list(starmap(Fraction, self.ratios(variables.tolist())))
 
     def ratios(self, variables: list[int]) -> list[tuple[int, int]]:
         """`chances` as numerators and denominators, which are quicker for not being reduced."""
@@ -193,9 +190,8 @@ class Distribution:
                 return control.aside_if(len(factors) > 1 and bits > 1e6, lambda: product(factors))
         total = Decimal(2) ** doublings
         for some in _stretches(summed, control):
-            total *= math.prod(
-                [whole for _, _, whole in self._decimal_weights(some) if whole], start=Decimal(1)
-            )
+            wholes = (whole for _, _, whole in self._decimal_weights(some) if whole)
+            total *= math.prod(wholes, start=ONE)
         sides = zip(self._decimal_weights(np.abs(observed)), observed.tolist(), strict=True)
         for (true, false, _), literal in sides:
             total *= true if literal > 0 else false
@@ -259,10 +255,4 @@ def decimal_pair(written: str) -> tuple[Decimal, Decimal]:
 
 
 def _stretches(variables: Ints, control: Control) -> Iterator[Ints]:
-    """Short ones first, for callers that may have seen enough."""
-    start = 0
-    while start < len(variables):
-        control.check()
-        end = start + min(4096, 256 + start)
-        yield variables[start:end]
-        start = end
+    return (variables[part] for part in control.stretches(len(variables), 512))

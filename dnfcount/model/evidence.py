@@ -14,7 +14,7 @@ Evidence: TypeAlias = str | Iterable[int | str] | Mapping[int, bool] | Mapping[s
 Changes: TypeAlias = str | Iterable[str] | Mapping[int, Weight] | Mapping[str, Weight]
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,20}")
-_NEGATIONS = ("-", "~", "!", "/")
+NEGATIONS = ("-", "~", "!", "/")
 
 
 class Observation(NamedTuple):
@@ -112,7 +112,7 @@ class Names:
         return found
 
     def _named(self, term: str) -> list[int]:
-        if term not in self._variables and term.startswith(_NEGATIONS):
+        if term not in self._variables and term.startswith(NEGATIONS):
             return [-variable for variable in self._variables.get(term[1:], [])]
         return self._variables.get(term, [])
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from dnfcount.errors import InputError
+from dnfcount.errors import InputError, about
 from dnfcount.model.arrays import Ints
 from dnfcount.model.weights import Weights
 
@@ -135,7 +135,7 @@ class Formula:
 
     def about(self, message: str) -> str:
         """A message that names the file and the key, where there are any."""
-        return ": ".join(filter(None, (self.file, self.key, message)))
+        return about(self.file, self.key, message)
 
     def __repr__(self) -> str:
         kind = "weighted " if self.weights else ""

@@ -4,7 +4,7 @@ import decimal
 import math
 import operator
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -155,12 +155,6 @@ def _digits(value: int, control: Control) -> str:
             control.check()
             powers.append(powers[-1] * powers[-1])
         for power in reversed(powers):
-            pieces = [half for piece in _heeding(control, pieces) for half in divmod(piece, power)]
-    texts = (piece.digits().zfill(_DIGITS_AT_ONCE) for piece in _heeding(control, pieces))
+            pieces = [half for piece in control.heeding(pieces) for half in divmod(piece, power)]
+    texts = (piece.digits().zfill(_DIGITS_AT_ONCE) for piece in control.heeding(pieces))
     return "".join(texts).lstrip("0")
-
-
-def _heeding(control: Control, pieces: list[Any]) -> Iterator[Any]:
-    for piece in pieces:
-        control.check()
-        yield piece

@@ -1,5 +1,6 @@
 """The options of a count. `Options` declares each one, and the TypedDicts say who takes it."""
 
+import math
 import os
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
@@ -111,6 +112,10 @@ class Options:
     @cached_property
     def seed_used(self) -> int:
         return fresh_seed() if self.seed is None else self.seed
+
+    def sharing_delta(self, parts: int) -> "Options":
+        """For one of so many estimates that must all hold at once. The seed stays."""
+        return replace(self, seed=self.seed_used, delta=max(self.delta / parts, math.ulp(0)))
 
     @property
     def cores(self) -> int:

@@ -22,8 +22,8 @@ class Precise(NamedTuple):
         top, bottom = probability.as_integer_ratio()
         return cls(probability, Fraction(Ratio(bottom - top, bottom)))  # type: ignore[call-overload]
 
-    def complement(self) -> "Precise":
-        return Precise(self.fails, self.holds)
+    def asked(self, complement: bool) -> "Precise":
+        return Precise(self.fails, self.holds) if complement else self
 
 
 def bounds_of(value: Fraction | Interval, digits: int = 40) -> Interval:

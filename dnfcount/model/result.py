@@ -4,10 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from fractions import Fraction
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 from dnfcount.model.magnitudes import rounded
 from dnfcount.model.number import LongInt, as_float, printable
+
+Status: TypeAlias = Literal["ok", "partial", "error"]
+Verdict: TypeAlias = Literal["yes", "no", "too close"]
 
 _REPORT_ONLY = {"column": False}
 _MAGNITUDES = ("count", "probability", "lower", "upper", "above")
@@ -25,7 +28,7 @@ class Result(Mapping[str, object]):
     """
 
     file: str | None = None
-    status: Literal["ok", "partial", "error"]
+    status: Status
     error: str | None = None
     count: int | Decimal | None = None
     probability: Decimal | None = None
@@ -48,7 +51,7 @@ class Result(Mapping[str, object]):
     given: str | None
     complement: bool
     above: Decimal | None
-    verdict: Literal["yes", "no", "too close"] | None = None
+    verdict: Verdict | None = None
     key: str | None = None  # which formula of its file this is, if there are several
 
     reason: str | None = field(default=None, metadata=_REPORT_ONLY)  # why this method ran

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dnfcount.model.arrays import Floats, Ints
+from dnfcount.model.arrays import Floats, Ints, offsets_of
 
 
 class Clauses(NamedTuple):
@@ -34,8 +34,7 @@ class Clauses(NamedTuple):
     def take(self, chosen: Ints) -> "Clauses":
         starts = self.offsets[chosen]
         widths = self.offsets[chosen + 1] - starts
-        offsets = np.zeros(len(chosen) + 1, np.int32)
-        np.cumsum(widths, out=offsets[1:])
+        offsets = offsets_of(widths)
         places = (starts - offsets[:-1]).repeat(widths) + np.arange(offsets[-1], dtype=np.int32)
         return Clauses(self.literals[places], offsets, self.variables)
 

@@ -12,6 +12,15 @@ from cython.cimports.dnfcount.model.nodes import FALSE, TRUE, NodeTable
 from cython.cimports.dnfcount.model.types import Ints, IntsIn, i32, i64
 
 
+def path_counts(rows: IntsIn) -> Any:
+    """How many paths lead down from each node of a flattened ZDD."""
+    counts: Ints = np.arange(rows.shape[0] // 3, dtype=np.int32)
+    node: i64
+    for node in range(2, counts.shape[0]):
+        counts[node] = counts[rows[3 * node + 1]] + counts[rows[3 * node + 2]]
+    return np.asarray(counts)
+
+
 @cython.final
 @cython.cclass
 class ZddBuilder:

@@ -1,1 +1,1 @@
-"""Bytes to Formula."""
+"""Reads formulas, probabilities and scenarios. `formulas` picks the module for a format."""

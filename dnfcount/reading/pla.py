@@ -7,7 +7,8 @@ from typing import NoReturn
 import numpy as np
 
 from dnfcount.errors import InputError
-from dnfcount.model.building.named import NamedClauses, offsets_of
+from dnfcount.model.arrays import offsets_of
+from dnfcount.model.building.named import NamedClauses
 from dnfcount.model.control import Control
 from dnfcount.model.read_options import ReadOptions
 from dnfcount.reading.source import lines_of

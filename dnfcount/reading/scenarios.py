@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from dnfcount.errors import InputError, OptionError
+from dnfcount.errors import InputError, OptionError, without_subject
 from dnfcount.model.building.changing import event_of, values_of
 from dnfcount.model.building.frames import Frame, cells_of, is_frame
 from dnfcount.model.building.headings import is_remark
@@ -111,7 +111,7 @@ def _events(
         try:
             variable = event_of(heading, names, formula, "the column")
         except InputError as problem:
-            fault = str(problem).removeprefix(formula.about("-")[:-1])
+            fault = without_subject(str(problem), formula.file, formula.key)
             raise InputError(f"{place}: {fault}") from None
         if events.setdefault(variable, column) is not column:
             raise InputError(f"{place}: {heading!r} has two columns, keep one")

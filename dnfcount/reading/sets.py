@@ -3,7 +3,7 @@
 import re
 
 from dnfcount.errors import InputError
-from dnfcount.model.building.named import NamedClauses, stretches
+from dnfcount.model.building.named import NamedClauses
 from dnfcount.model.control import Control
 from dnfcount.model.read_options import ReadOptions
 from dnfcount.reading.cells import EVENT, Cells
@@ -24,7 +24,7 @@ _NOTATIONS = {
 def read(text: bytes, file: str, options: ReadOptions, control: Control) -> list[NamedClauses]:
     roles = bytes([EVENT])
     clauses = clauses_of(Cells(text, 0, 1, b" \t,", roles, True), len(text), roles, file, control)
-    for part in stretches(len(clauses.names), control):
+    for part in control.stretches(len(clauses.names)):
         for name in filter(_SUSPECT.search, clauses.names[part]):
             for pattern, advice in _NOTATIONS.items():
                 if re.fullmatch(pattern, name[:1000]):

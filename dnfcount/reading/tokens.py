@@ -1,6 +1,6 @@
 """Splits one piece of DIMACS text into literals, clause ends and weights.
 
-Anything rare is left to `reading/`: the kernel only notes where a header or directive starts,
+Anything rare is left to `dimacs`: the kernel only notes where a header or directive starts,
 and stops at the first thing that it cannot read.
 """
 

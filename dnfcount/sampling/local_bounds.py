@@ -38,12 +38,9 @@ class LocalBounds(NamedTuple):
         return costs.WEIGHED_LITERAL * len(self.clauses.literals)
 
     def uppers(self) -> Floats:
-        by_variable, error = (
-            np.exp2(self.lists.log_weights).reshape(-1, 2).sum(axis=1),
-            self._error(),
-        )
+        by_variable = np.exp2(self.lists.log_weights).reshape(-1, 2).sum(axis=1)
         around = self.clauses.sums(by_variable.repeat(2))
-        return self._averages(np.minimum(1, self.fails[1] + around)) * (1 + error)
+        return self._averages(np.minimum(1, self.fails[1] + around)) * (1 + self._error())
 
     def neighbourhoods(self, wanted: Flags) -> tuple[Ints, float]:
         """The clauses that have a `wanted` literal and few neighbours, and their work."""

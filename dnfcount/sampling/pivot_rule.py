@@ -94,6 +94,7 @@ class PivotRule:
         weights = local.lists.log_weights - local.literal_logs
         self.log_ranges: Floats = np.minimum(0, weights)
         self._guided, present = weights < 0, weights > -np.inf
+        self._pooled_shares = self._pooled.shares * self._guided
         self._log_risk = log_risk + math.log(max(1, int(present.sum())))
         self._sequence = ConfidenceSequence(np.full(len(weights), self._log_risk))
         self._margin, self._local, self._control = local.margin, local, control
@@ -160,7 +161,7 @@ class PivotRule:
 
     def _pooling(self, samples: Floats) -> tuple[float, float]:
         """How many pooled lanes best help towards so many samples of each code, and the work."""
-        shares, own_work = self._pooled.shares * self._guided, self._own.sample_work
+        shares, own_work = self._pooled_shares, self._own.sample_work
         enough = np.divide(samples, shares, np.full(len(shares), np.inf), where=shares > 0)
         return _best_split(enough, samples * own_work, self._pooled.sample_work)
 
@@ -168,10 +169,8 @@ class PivotRule:
         """Draw at least about so many of each literal's own samples."""
         drawn, hits = np.zeros((2, len(samples)))
         if blocks := round(self._pooling(samples)[0] / LANES):
-            drawn, hits = (
-                self._pooled.run(blocks).T * ((self._pooled.shares > 0) & self._guided) * 1.0
-            )
-        rest = np.ceil(np.maximum(0, samples - blocks * LANES * self._pooled.shares * self._guided))
+            drawn, hits = self._pooled.run(blocks).T * (self._pooled_shares > 0).astype(float)
+        rest = np.ceil(np.maximum(0, samples - blocks * LANES * self._pooled_shares))
         for guided in (True, False):
             hits += self._own.run((rest * (self._guided == guided)).astype(np.int64), guided)
         bias = self._pooled.BIAS * bool(blocks)

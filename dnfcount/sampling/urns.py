@@ -22,6 +22,7 @@ from cython.cimports.dnfcount.model.types import (
 from cython.cimports.dnfcount.sampling.lanes import Block, Urn
 
 from dnfcount.model import costs
+from dnfcount.preparing.zdd import path_counts
 
 DRAWN_CLAUSE = cython.declare(i64, costs.DRAWN_CLAUSE)
 URN_MOVE = cython.declare(i64, costs.URN_MOVE)
@@ -88,7 +89,7 @@ class ZddUrn(Urn):  # type: ignore[misc]
     def __init__(self, nodes: Any, paths: Any) -> None:
         size: i64 = len(nodes) // 3
         self.nodes, self.paths = nodes, paths
-        self.path_counts, self.sums = np.arange(size, dtype=np.int32), np.arange(size, dtype=float)
+        self.path_counts, self.sums = path_counts(nodes), np.arange(size, dtype=float)
         self.jumps = np.zeros(size, np.int32)
         lengths: Ints = np.zeros(size, np.int32)  # of the chain from each node
         node: i64
@@ -97,9 +98,6 @@ class ZddUrn(Urn):  # type: ignore[misc]
             far: i32 = self.jumps[skip]
             even: cython.bint = lengths[skip] + lengths[self.jumps[far]] == 2 * lengths[far]
             self.jumps[node], lengths[node] = self.jumps[far] if even else skip, lengths[skip] + 1
-            self.path_counts[node] = (
-                self.path_counts[self.nodes[3 * node + 1]] + self.path_counts[skip]
-            )
 
     def weigh(self, chances: DoublesIn) -> float:
         """Take each code's probability, and return the weight of all the clauses."""

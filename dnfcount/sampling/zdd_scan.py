@@ -35,6 +35,7 @@ from cython.cimports.dnfcount.sampling.lanes import (
 from cython.cimports.libc.string import memset
 
 from dnfcount.model import costs
+from dnfcount.preparing.zdd import path_counts
 
 SCANNED_NODE = cython.declare(i64, costs.SCANNED_NODE)
 TRACED_NODE = cython.declare(i64, costs.TRACED_NODE)
@@ -68,13 +69,7 @@ class ZddScanner(Scanner):  # type: ignore[misc]
         self.reaching, self.drawn = self.values + 8 * size, self.values + 16 * size
         memset(self.values + 8 * TRUE, 255, 64)
         self.reached, self.forks = np.zeros(size, np.uint8), np.empty(2 * variables + 2, np.int32)
-        self.path_counts = np.arange(size, dtype=np.int32)
-        node: i64
-        for node in range(2, size):
-            self.path_counts[node] = (
-                self.path_counts[self.nodes[3 * node + 1]]
-                + self.path_counts[self.nodes[3 * node + 2]]
-            )
+        self.path_counts = path_counts(nodes)
 
     @cython.cfunc
     @cython.nogil
@@ -189,16 +184,13 @@ class ZddScanner(Scanner):  # type: ignore[misc]
                 take: i64 = self.nodes[3 * node + 1]
                 skip: i64 = self.nodes[3 * node + 2]
                 block.work += SCANNED_NODE
-                if not (lane_of(block.rows + 8 * (code >> 1), lane) ^ code & 1) & lane_of(
-                    self.values + 8 * take, lane
-                ):
+                true: u64 = lane_of(block.rows + 8 * (code >> 1), lane) ^ code & 1
+                if not true & lane_of(self.values + 8 * take, lane):
                     node, path = skip, path + self.path_counts[take]
                     continue
                 if lane_of(self.values + 8 * skip, lane):
-                    self.forks[2 * depth], self.forks[2 * depth + 1] = (
-                        skip,
-                        path + self.path_counts[take],
-                    )
+                    self.forks[2 * depth] = skip
+                    self.forks[2 * depth + 1] = path + self.path_counts[take]
                     depth += 1
                 node = take
             best, compared = min(best, self.paths[path]), compared + 1

@@ -42,11 +42,6 @@ class BddBuilder:
     def size(self) -> int:
         return int(self.table.size)
 
-    @property
-    def progress(self) -> float:
-        """The share of the ZDD's nodes that are done."""
-        return float(self.done) / int(self.functions.shape[0])
-
     def advance(self, operations: i64) -> Any:
         """Take up to so many steps of OR. Returns the rows of the BDD once it is whole."""
         if cython.cast(u64, self.table.size + operations // 4) > self.cache_mask:
@@ -116,12 +111,8 @@ class BddBuilder:
         first: i64 = self.first
         second: i64 = self.second
         code: i32 = min(self.table.rows[3 * first], self.table.rows[3 * second])
-        frame[0], frame[1], frame[2], frame[3] = (
-            min(first, second),
-            max(first, second),
-            code,
-            UNKNOWN,
-        )
+        frame[0], frame[1] = min(first, second), max(first, second)
+        frame[2], frame[3] = code, UNKNOWN
         self.depth += 1
         self.first, self.second = self.cofactor(first, code), self.cofactor(second, code)
 

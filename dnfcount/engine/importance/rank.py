@@ -31,13 +31,9 @@ def rank(distribution: Distribution, options: Options, control: Control) -> Rank
         weighed = weigh(distribution, control)
         if not len(weighed.logs):
             raise InputError(formula.about("the probability is 0, so no variable has a share"))
-        budget = (
-            math.inf if options.exact else _budget(formula) if options.method is Method.AUTO else 0
-        )
-        # With Shapley values, which may be sampled even if the rest is not, each has half of delta.
-        halved = (
-            replace(options, delta=max(options.delta / 2, 5e-324)) if options.shapley else options
-        )
+        budget = _budget(formula, options)
+        # Shapley values may be sampled even if the rest is not.
+        halved = options.sharing_delta(1 + options.shapley)
         ranking = _measures(weighed, options, halved, budget, control)
         if options.shapley:
             from dnfcount.engine.importance.shapley import shapley_values
@@ -52,8 +48,10 @@ def rank(distribution: Distribution, options: Options, control: Control) -> Rank
         return ranking
 
 
-def _budget(formula: Formula) -> float:
-    """Many clauses on few variables often have a small decision diagram, and so get more."""
+def _budget(formula: Formula, options: Options) -> float:
+    """For compiling. Many clauses on few variables often have a small diagram, and so get more."""
+    if options.exact or options.method is not Method.AUTO:
+        return math.inf if options.exact else 0
     size, variables = len(formula.literals), formula.largest
     dense = variables <= _DENSE_VARIABLES and size >= _DENSE_OCCURRENCES * variables
     return costs.EXACT_IMPORTANCE_IF_DENSE if dense else costs.EXACT_IMPORTANCE
@@ -90,11 +88,8 @@ def _sampled(
     from dnfcount.engine.importance.sampled_effects import EffectSampler
 
     # The count goes on past what it needs for a while, since a larger head helps the measures.
-    fine = replace(
-        options,
-        eps=max(options.eps / 1000, min(options.eps / 2, 1e-6)),
-        delta=max(options.delta / 2, 5e-324),
-    )
+    eps = max(options.eps / 1000, min(options.eps / 2, 1e-6))
+    fine = replace(options.sharing_delta(2), eps=eps)
     enough = Enough(options.eps / 2, costs.HEAD_FOR_IMPORTANCE)
     with closing(Count(weighed, fine, control, enough)) as count:
         outcome = count.outcome()
@@ -131,11 +126,8 @@ def _sampled(
     share = costs.EXACT_IMPORTANCE_SHARE_IF_FEW if few else costs.EXACT_SHARE
     try:
         while left := sampler.advance():
-            control.report(
-                Progress(
-                    "sampling", sampler.samples, sampler.samples * (1 + left / (1 + sampler.work))
-                )
-            )
+            total = sampler.samples * (1 + left / (1 + sampler.work))
+            control.report(Progress("sampling", sampler.samples, total))
             budget = min(share * left, 50 * share * sampler.work, costs.LONGEST_EXACT_ATTEMPT)
             hopeless = left > costs.HOPELESS and sampler.work > costs.HOPEFUL
             if hopeless:

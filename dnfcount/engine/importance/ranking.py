@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, Protocol
 
@@ -93,6 +94,7 @@ class Importance(Mapping[str, object]):
         self.rank_certain = rank_certain  # whether the bounds set it apart from its neighbours
         self.shapley = shapley
 
+    @cached_property
     def columns(self) -> dict[str, object]:
         """The fields of JSON and CSV, in order."""
         cells = self.posterior + self.birnbaum + self.criticality + self.raw + self.rrw
@@ -100,14 +102,14 @@ class Importance(Mapping[str, object]):
         return dict(zip(COLUMNS, values + (self.shapley or ()), strict=False))
 
     def __getitem__(self, name: str) -> object:
-        value = self.columns()[name]
+        value = self.columns[name]
         return as_float(value) if isinstance(value, Decimal) else value
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.columns())
+        return iter(self.columns)
 
     def __len__(self) -> int:
-        return len(self.columns())
+        return len(self.columns)
 
     def __repr__(self) -> str:
         return (
@@ -214,10 +216,8 @@ def printed(digits: int, value: Decimal, *bounds: Decimal) -> Estimate:
     near = Number(trimmed(value, digits))
     if not bounds:
         return Estimate(near, near, near)
-    lower, upper = (
-        trimmed(bounds[0], digits, ROUND_FLOOR),
-        trimmed(bounds[1], digits, ROUND_CEILING),
-    )
+    lower = trimmed(bounds[0], digits, ROUND_FLOOR)
+    upper = trimmed(bounds[1], digits, ROUND_CEILING)
     return Estimate(near, Number(lower), Number(upper))
 
 

@@ -14,11 +14,11 @@ from dnfcount.engine.whatif.lognormal import Lognormal
 from dnfcount.engine.whatif.plan import Plan, Whole, plan_for
 from dnfcount.engine.whatif.structure import TINY, batch_size
 from dnfcount.engine.whatif.uncertainty import Uncertainty, statistics
-from dnfcount.errors import OptionError, UnfinishedError
+from dnfcount.errors import UnfinishedError
 from dnfcount.model.arrays import Flags, Floats, Ints
 from dnfcount.model.building.reweighing import Scenarios, reweighed
 from dnfcount.model.control import Control, Progress
-from dnfcount.model.declaration import whole_number
+from dnfcount.model.declaration import checked_value, whole_number
 from dnfcount.model.distribution import Distribution
 from dnfcount.model.formula import Formula
 from dnfcount.model.magnitudes import wide_arithmetic
@@ -36,10 +36,7 @@ class _Batch(NamedTuple):
 
 def sweep_draws(formula: Formula, draws: int, options: Options, control: Control) -> Uncertainty:
     """At a limit, the statistics are those of the draws so far."""
-    try:
-        draws = whole_number(1, MAX_DRAWS)(draws)
-    except ValueError as wanted:
-        raise OptionError(f"draws must be {wanted}, not {draws!r}") from None
+    draws = checked_value("draws", draws, whole_number(1, MAX_DRAWS))
     sweep, error = _DrawSweep(formula, draws, options, control), None
     try:
         with wide_arithmetic():
@@ -71,8 +68,7 @@ def sweep_draws(formula: Formula, draws: int, options: Options, control: Control
 class _DrawSweep:
     def __init__(self, formula: Formula, draws: int, options: Options, control: Control) -> None:
         self._formula, self._draws, self._control = formula, draws, control
-        delta = max(options.delta / draws, 5e-324)
-        self._options = replace(options, seed=options.seed_used, delta=delta)
+        self._options = options.sharing_delta(draws)
         self.counts = np.empty((3, draws))  # each draw's, then its bounds
         self.sampled, self.done = np.zeros(draws, bool), 0
         self.compiled = self.frequency = False

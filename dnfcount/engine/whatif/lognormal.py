@@ -2,6 +2,7 @@
 
 An event's value in the table is the mean, and its error factor is the 95th percentile over the
 median. A probability is capped at 1, and a group that then adds up to over 1 is scaled down to 1.
+An event of probability 1 stays certain, as one of 0 stays impossible.
 """
 
 import math
@@ -33,6 +34,7 @@ class Lognormal:
         self._columns, self._sigmas = np.array(events) - 1, np.log(factors) / _NORMAL_95
         self._floors = np.minimum(self._means[self._columns], math.ulp(0))  # so that 0 means 0
         self._caps = largest_values(formula)[self._columns]
+        self._sigmas[self._means[self._columns] == self._caps] = 0
         self._varying = [*events, *formula.alternatives]
 
     @property

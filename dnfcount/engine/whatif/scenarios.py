@@ -13,7 +13,7 @@ from dnfcount.engine.whatif.head_and_tail import HeadAndTail
 from dnfcount.engine.whatif.outcomes import outcomes
 from dnfcount.engine.whatif.plan import Plan, plan_for
 from dnfcount.engine.whatif.structure import batch_size
-from dnfcount.errors import InputError, UnfinishedError
+from dnfcount.errors import InputError, UnfinishedError, about, without_subject
 from dnfcount.model.arrays import Floats, Ints
 from dnfcount.model.building.reweighing import reweighed
 from dnfcount.model.control import Control, Progress
@@ -89,9 +89,9 @@ class ScenarioSweep:
             yield self._keyed(result, scenario, start)
 
     def _keyed(self, result: Result, scenario: Scenario, start: float) -> Result:
-        error, prefix = result.error, self._formula.about("-")[:-1]
+        error, names = result.error, (self._formula.file, self._formula.key)
         if error:
-            error = f"{prefix}{scenario.name}: {error.removeprefix(prefix)}"
+            error = about(*names, scenario.name, without_subject(error, *names))
         return result.updated(key=scenario.name, error=error, seconds=self._control.seconds - start)
 
     def _use(self, variables: Ints) -> None:

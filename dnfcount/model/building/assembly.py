@@ -11,8 +11,8 @@ from itertools import count
 import numpy as np
 
 from dnfcount.errors import InputError
-from dnfcount.model.arrays import Flags, Ints
-from dnfcount.model.building.named import NamedClauses, offsets_of
+from dnfcount.model.arrays import Flags, Ints, offsets_of
+from dnfcount.model.building.named import NamedClauses
 from dnfcount.model.building.partition import partition
 from dnfcount.model.building.probabilities import INDEPENDENT, INITIATORS, ProbabilityTable
 from dnfcount.model.control import Control

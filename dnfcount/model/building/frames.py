@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from dnfcount.errors import InputError
+from dnfcount.model.arrays import offsets_of
 from dnfcount.model.building.headings import event_columns, probability_columns
-from dnfcount.model.building.named import NamedClauses, offsets_of
+from dnfcount.model.building.named import NamedClauses
 from dnfcount.model.building.probabilities import Events, ProbabilityTable, make_table
 from dnfcount.model.control import Control
 

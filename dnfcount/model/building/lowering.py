@@ -18,8 +18,8 @@ from itertools import accumulate
 import numpy as np
 
 from dnfcount.errors import InputError
-from dnfcount.model.arrays import Ints
-from dnfcount.model.building.named import Clause, Collector, Expansion, offsets_of, stretches
+from dnfcount.model.arrays import Ints, offsets_of
+from dnfcount.model.building.named import Clause, Collector, Expansion
 from dnfcount.model.building.probabilities import INDEPENDENT, INITIATORS, ProbabilityTable
 from dnfcount.model.control import Control
 from dnfcount.model.formula import MAX_SIZE, Formula
@@ -138,7 +138,7 @@ def _substituted(
     numbers = np.array(sorted(helpers))
     table = padded([helpers[number].path for number in numbers.tolist()])
     parts, places = [literals[:0]], np.zeros(len(literals) + 1, np.int64)
-    for part in stretches(len(literals), control):
+    for part in control.stretches(len(literals)):
         own = literals[part]
         rows = np.minimum(numbers.searchsorted(own), len(numbers) - 1)
         cells, independent = table[rows], numbers[rows] != own

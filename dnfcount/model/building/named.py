@@ -1,20 +1,20 @@
 """Clauses that speak of events by name. Every reader but that of DIMACS yields these."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from dnfcount.errors import InputError
-from dnfcount.model.arrays import Ints
+from dnfcount.model.arrays import Ints, offsets_of
 from dnfcount.model.control import Control
+from dnfcount.model.evidence import NEGATIONS
 
 if TYPE_CHECKING:
     from dnfcount.model.building.probabilities import ProbabilityTable
 
-NEGATIONS = ("-", "~", "!", "/")
 MAX_EXPANSION = 10**7  # literals that multiplying out may write, for one formula
 
 Clause = tuple[int, ...]
@@ -64,7 +64,7 @@ class NamedClauses(NamedTuple):
             return self
         numbers: dict[str, int] = {}
         literal_of = array("i", [0])
-        for part in stretches(len(self.names), control):
+        for part in control.stretches(len(self.names)):
             for cell in self.names[part]:
                 name, sign = cell.strip(), 1
                 if name.startswith(NEGATIONS):
@@ -87,7 +87,7 @@ def any_negated(names: Sequence[str]) -> bool:
 
 def _are_plain(names: list[str], control: Control) -> bool:
     distinct: set[str] = set()
-    for part in stretches(len(names), control):
+    for part in control.stretches(len(names)):
         some = names[part]
         if any_negated(some) or list(map(str.strip, some)) != some:
             return False
@@ -136,16 +136,3 @@ class Expansion:
             self._control.check()
             clauses.append(tuple(dict.fromkeys(chain.from_iterable(choice))))
         return clauses
-
-
-def offsets_of(widths: Ints) -> Ints:
-    offsets = np.zeros(len(widths) + 1, np.int32)
-    np.cumsum(widths, out=offsets[1:])
-    return offsets
-
-
-def stretches(length: int, control: Control, step: int = 1 << 16) -> Iterator[slice]:
-    """Cuts a long loop into parts, between which the work may be stopped."""
-    for start in range(0, length, step):
-        control.check()
-        yield slice(start, min(length, start + step))

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from dnfcount.errors import InputError
-from dnfcount.model.arrays import Ints
+from dnfcount.model.arrays import Ints, offsets_of
 from dnfcount.model.building.assembly import assemble, with_probabilities
 from dnfcount.model.building.frames import clauses_from, is_frame, name_from, table_for, table_from
-from dnfcount.model.building.named import Collector, NamedClauses, offsets_of
+from dnfcount.model.building.named import Collector, NamedClauses
 from dnfcount.model.building.probabilities import ProbabilityTable
 from dnfcount.model.control import Control
 from dnfcount.model.formula import MAX_VARIABLES, Formula, largest_variable

@@ -10,8 +10,9 @@ import numpy as np
 
 from dnfcount.errors import InputError
 from dnfcount.model.arrays import Floats, Ints
-from dnfcount.model.building.named import NEGATIONS, any_negated, stretches
+from dnfcount.model.building.named import any_negated
 from dnfcount.model.control import Control
+from dnfcount.model.evidence import NEGATIONS
 from dnfcount.model.weights import SUM_TOLERANCE, make_weights, weight_lines
 
 INDEPENDENT, INITIATORS = -1, 0  # in place of a group's number
@@ -36,7 +37,7 @@ class ProbabilityTable(NamedTuple):
     def find(self, names: Sequence[str], control: Control) -> Ints:
         """Each name's row, or -1."""
         rows = np.empty(len(names), np.int32)
-        for part in stretches(len(names), control):
+        for part in control.stretches(len(names)):
             rows[part] = list(map(self.rows.get, names[part], repeat(-1)))
         return rows
 
@@ -80,10 +81,8 @@ def make_table(
     for row in compress(range(len(values)), events.frequencies):
         if values[row]:
             raise InputError(f"{about(row)} has a probability and a frequency, keep one")
-        values[row], groups[row] = (
-            checked_frequency(events.frequencies[row], about(row)),
-            INITIATORS,
-        )
+        values[row] = checked_frequency(events.frequencies[row], about(row))
+        groups[row] = INITIATORS
         control.check()
     if not all(values):  # a blank matters only if a formula needs it
         rows = {name: row for name, row in rows.items() if values[row]}
@@ -110,7 +109,7 @@ def _error_factors(
 
 def _index(names: Sequence[str], about: Callable[[int], str], control: Control) -> dict[str, int]:
     rows: dict[str, int] = {}
-    for part in stretches(len(names), control):
+    for part in control.stretches(len(names)):
         rows.update(zip(names[part], count(part.start)))
     if len(rows) < len(names):
         first: dict[str, int] = {}

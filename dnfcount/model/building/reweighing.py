@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dnfcount.errors import InputError
-from dnfcount.model.arrays import Floats
+from dnfcount.model.arrays import Floats, offsets_of
 from dnfcount.model.building.assembly import with_probabilities
 from dnfcount.model.building.probabilities import Events, make_table
 from dnfcount.model.control import Control
@@ -143,11 +143,10 @@ def ungrouped(formula: Formula) -> Formula:
     rows = np.unique(rows[rows[:, 1] > 0], axis=0)
     kept = np.ones(len(widths), bool)
     kept[rows[1:, 0][(rows[1:, :2] == rows[:-1, :2]).all(axis=1)]] = False
-    offsets = np.append(0, widths[kept].cumsum()).astype(np.int32)
     free = replace(
         formula,
         literals=groups.literals[kept.repeat(widths)],
-        offsets=offsets,
+        offsets=offsets_of(widths[kept]),
         names=groups.names,
         groups=None,
     )
