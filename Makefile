@@ -35,7 +35,7 @@ lint: install dev
 bench: install dev
 	$(BIN)/python -m benchmarks $(BENCH)
 
-# The kernels under AddressSanitizer, built in a copy. Needs GCC.
+# The kernels under AddressSanitizer, built in a copy. Needs GCC. Matplotlib fails under it.
 FUZZ_SECONDS ?= 600
 KERNEL_TESTS := $(patsubst %,tests/test_%.py,exact tables scans heads bounds importance shapley sweep whatif)
 fuzz: install dev
@@ -44,7 +44,7 @@ fuzz: install dev
 	cd build/fuzz && find dnfcount -name "*.so" -delete && \
 	  CFLAGS=-fsanitize=address $(abspath $(BIN))/python setup.py -q build_ext --inplace && \
 	  export LD_PRELOAD=$$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc && \
-	  $(abspath $(BIN))/python -m pytest -q $(KERNEL_TESTS) && \
+	  $(abspath $(BIN))/python -m pytest -q -k "not pictures" $(KERNEL_TESTS) && \
 	  $(abspath $(BIN))/python -m tests.fuzzing $(FUZZ_SECONDS)
 
 clean:

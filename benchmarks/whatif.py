@@ -140,12 +140,11 @@ def against_pysdd(setup: Setup) -> str:
 def with_error_factors(path: Path, setup: Setup) -> Path:
     """A table of the file's own probabilities, with error factors from 3 to 10."""
     formula, rng = dnfcount.read(path), np.random.default_rng(setup.seed)
-    weights, values = formula.weights, setup.folder / f"{path.stem}.csv"
-    rows = (
-        f"{formula.names.get(variable, variable)},{float(weights.exact(row)[0])},{rng.integers(3, 11)}\n"
-        for row, variable in enumerate(weights.variables.tolist())
-    )
-    values.write_text("name,probability,error factor\n" + "".join(rows))
+    lines, values = ["name,probability,error factor"], setup.folder / f"{path.stem}.csv"
+    for row, variable in enumerate(formula.weights.variables.tolist()):
+        name, (chance, _) = formula.names.get(variable, variable), formula.weights.exact(row)
+        lines.append(f"{name},{float(chance)},{rng.integers(3, 11)}")
+    values.write_text("\n".join(lines))
     return values
 
 

@@ -246,10 +246,8 @@ def sweep_each(
 
     options = checked(Options, keywords, SweepKeywords)
     control = control or _control(options, watch)
-    formula = _changed(formula, options, control)
-    return iter(
-        ScenarioSweep(formula, read_scenarios(scenarios, formula, control), options, control)
-    )
+    formula, table = read_scenarios(scenarios, _checked(formula), control)
+    return iter(ScenarioSweep(_changed(formula, options, control), table, options, control))
 
 
 def _answer(
@@ -266,17 +264,21 @@ def _distribution(formula: Formula, options: Options, control: Control) -> Distr
     return Distribution.of(_changed(formula, options, control), options.given, control)
 
 
-def _changed(formula: Formula, options: Options, control: Control) -> Formula:
+def _checked(formula: Formula) -> Formula:
     if not isinstance(formula, Formula):
         raise InputError(
             f"expected a Formula, not {type(formula).__name__}: "
             "make one with dnfcount.read or Formula.from_clauses"
         )
-    if not options.set:
-        return formula
+    return formula
+
+
+def _changed(formula: Formula, options: Options, control: Control) -> Formula:
+    if not (options.set or options.given):
+        return _checked(formula)
     from dnfcount.model.building.changing import changed
 
-    return changed(formula, options.set, control)
+    return changed(_checked(formula), options, control)
 
 
 def _control(options: Options, watch: Watch | None) -> Control:

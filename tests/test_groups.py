@@ -1,6 +1,7 @@
 """Alternatives and initiators, against a sum over the worlds of the user's own events."""
 
 import itertools
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import dnfcount
 from dnfcount.display.dimacs import dimacs_text
+from dnfcount.display.report import report
 from dnfcount.model.building.reweighing import event_values, reweighed, scenarios
 from dnfcount.model.control import Control
 from dnfcount.model.options import Method
@@ -86,6 +88,20 @@ def test_an_alternative_costs_the_logarithm_of_its_group():
     formula = Plant([[name] for name in values], values).formula()
     assert np.diff(formula.offsets).max() == 10
     assert exact_count(formula) == Fraction(1, 2)
+
+
+@pytest.mark.parametrize("method", ["auto", "naive"])
+def test_a_threshold_is_compared_with_the_frequency(method):
+    table = "name,p,frequency\nTRIP,,2.7\nLOOP,,0.3\na,0.1,\nb,0.2,\n"
+    formula = read("TRIP a\nLOOP b\n", "f.sets", table)
+
+    def verdict(above, given=()):
+        return dnfcount.estimate(formula, above=above, given=given, method=method, seed=1).verdict
+
+    assert (verdict(0.2), verdict(0.5)) == ("yes", "no")  # the frequency is 0.33, its share 0.11
+    assert (verdict(0.1, "LOOP"), verdict(0.3, "LOOP")) == ("yes", "no")
+    text = report(dnfcount.exact(formula, set="a=0.2"))
+    assert re.search(r"set +a=0\.2\n +frequency +0\.6 ", text)
 
 
 def test_unused_dimacs_variables_do_not_scale_a_frequency():

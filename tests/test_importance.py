@@ -130,6 +130,15 @@ def test_measures_of_alternatives_and_initiators(seed, monkeypatch):
     assert_sampled_groups(plant, truths, seed)
 
 
+def test_measures_of_alternatives_that_all_but_cancel_keep_their_digits():
+    values = {"a0": Fraction(1, 5), "a1": Fraction(7, 10), "c0": Fraction(1, 10**40)}
+    plant = Plant([["a0"], ["a1", "c0"]], values)
+    truths = true_group_measures(plant)
+    for row in dnfcount.importance(plant.formula()):
+        for name, truth in truths[row.name].items():
+            assert is_right(getattr(row, name).value, truth), (row, name)
+
+
 def assert_sampled_groups(plant, truths, seed):
     options = {"method": "karp-luby", "eps": 0.3, "delta": 1e-6, "seed": seed}
     ranking = sampled_so_far(plant.formula(), **options)

@@ -116,6 +116,12 @@ def test_a_heavy_tail_is_sampled_naively(uncompiled):
     assert found.method == "naive" and brackets(found, truth) and close(found.count, truth, 0.05)
 
 
+def test_a_scenario_may_make_the_evidence_possible():
+    formula = Formula.from_clauses([[1, 2], [3]], weights=[0, "1/4", 0])
+    found = dnfcount.sweep(formula, {"no": {}, "all": "1=0.5,3=1", "some": "1=0.5"}, given=[1])
+    assert [result.count for result in found] == [None, 1, Decimal("0.25")]
+
+
 def test_a_scenario_too_small_for_doubles_keeps_its_digits():
     formula = Formula.from_clauses([[1, 2], [-3, 4]], weights=[0, "1e-400", 1, "1e-400"])
     changes = {"tiny": {1: "3e-100"}, "near one": {3: "0." + "9" * 30}, "none": {}}
@@ -206,6 +212,7 @@ def test_a_stopped_scenario_keeps_its_bounds(uncompiled, monkeypatch):
     [
         "\ufeffOutages; 2027\n\ncase;power;pump_a;notes\n x ;0,5;;big\n;;;\ny;;25%;\n",
         ",power,pump_a,\r\nx,0.5\r\ny,NA,1/4,\r\n",
+        ",case,power,pump_a\n,x,0.5,\n,y,,0.25\n",
         "name\tpower\tpump_a\nx\t5e-1\t\ny\t\t.25\n",
     ],
 )
@@ -227,6 +234,8 @@ def test_scenarios_are_read_as_spreadsheets_and_pandas_hold_them(text):
         ("case,1,1\nx,1,1\n", ":1: '1' has two columns"),
         ("case,1\nx,1\ny,1.5\n", ":3: '1': weight '1.5' is above 1"),
         ("case,1\nx,1\nx,0\n", ":3: the scenario 'x' is listed twice"),
+        ("1,2\n0.5,0.1\n", ":1: the first column is for the scenarios' names"),
+        ("case,1\nx,#N/A\n", ":2: '1': weight '#N/A' is not a number"),
         ("case,1\n,1\n", ":2: the scenario has no name"),
         ("case,1\nx,0,5\n", ":2: the row has more cells"),
         ("case,1\n", "there is no scenario"),

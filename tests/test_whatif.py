@@ -1,5 +1,6 @@
 """New probabilities, evidence on groups, and compiled formulas, against brute force."""
 
+import io
 import math
 import pickle
 from collections import Counter
@@ -36,6 +37,45 @@ def test_set_gives_the_count_under_the_new_values():
         assert result.fraction == plant.changed(values).count()
 
 
+def test_events_that_only_the_table_has_may_be_set_and_given():
+    """Evidence on one changes its rivals. Each formula here lacks some of the table's events."""
+    tried = 0
+    for seed in range(150):
+        plant = random_plant(seed, spare=True)
+        plant = plant._replace(clauses=plant.clauses[:2])
+        formula, given = plant.formula(), [x for x in plant.evidence(seed) if x[:2] != "-I"]
+        if plant.total(given) and plant.count():
+            tried += not {name.lstrip("-") for name in given} <= {*formula.event_names.values()}
+            assert dnfcount.exact(formula, given=given).fraction == plant.count(given)
+            values = random_values(seed + 1000, plant.values)
+            truth, table = plant.changed(values).count(), pd.DataFrame([values], dtype=object)
+            assert dnfcount.exact(formula, set=values).fraction == truth
+            for scenarios in ({"x": values}, table, io.BytesIO(table.to_csv().encode())):
+                assert close(dnfcount.sweep(formula, scenarios)[0].count, truth, 1e-11)
+    assert tried > 40
+
+
+@pytest.mark.parametrize(
+    ("text", "name"), [("2", "f.sets"), ("2 0", "f.dnf"), ("p dnf 9 1\n2 0", "f.dnf")]
+)
+def test_a_rival_that_is_in_no_clause_still_counts(text, name):
+    formula = read(text, name, "name,p,group,frequency\n2,0.2,sky,\n7,0.7,sky,\nI,,,5\n")
+    assert dnfcount.exact(formula, given="-7").fraction == Fraction(2, 3)
+    with pytest.raises(InputError, match=r"the group 'sky' to 1\.6"):
+        dnfcount.exact(formula, set="2=0.9")
+    with pytest.raises(InputError, match="'I' is none of"):
+        dnfcount.exact(formula, set="I=3")
+
+
+def test_one_change_serves_all_the_answers_of_a_query_on_workers_too(monkeypatch):
+    query = SAMPLES / "deliveries.csv", "--by", "customer", "--columns", "stock,road"
+    arguments = "exact", *query, "-p", SAMPLES / "facts.csv", "--set", "ferry=0.1", "-j", 2
+    done = call(*arguments)
+    assert done.returncode == 0 and done.stdout.endswith("0.4\tCorvo\n")
+    monkeypatch.setattr("dnfcount.batch.tasks.SLICE_SECONDS", 0)
+    assert call(*arguments).stdout == done.stdout
+
+
 def test_a_name_comes_before_a_number_and_may_hold_commas_and_equals_signs():
     names = {1: "2", 2: "f(x,y)", 3: "a=1,b"}
     formula = Formula.from_clauses([[1, 2, 3, 4]], weights=[0, 0, 0, 0], names=names)
@@ -48,6 +88,7 @@ def test_a_name_comes_before_a_number_and_may_hold_commas_and_equals_signs():
     ("value", "status", "message"),
     [
         ("pump=0.1", 1, "'pump' is none of the 7 variables"),
+        ("Power=0.1", 1, "did you mean 'power'?"),
         ("pump_a=1.5", 1, "is above 1"),
         ("pump_a=nan", 1, "is not a number"),
         ("pump_a=", 1, "is not of the form"),

@@ -28,6 +28,8 @@ def options_text(options: Options, reading: ReadOptions) -> str:
                 parts = value if isinstance(value, tuple) else [value]
                 texts = (str(part).encode("unicode_escape").decode() for part in parts)
                 words += [f"{name}={shlex.quote(text)}" for text in texts]
+    if options.above is not None and reading.probabilities is not None:
+        words.append("tested=count")  # a row without this may have tested a frequency's share
     return " ".join(words)
 
 

@@ -6,7 +6,7 @@ steadily, and a file that turns out to hold much work is shared among the worker
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple, TypeAlias
 
 from dnfcount import api
@@ -103,8 +103,18 @@ class Backlog:
         return self._seconds > max(SLICE_SECONDS, SECONDS_WORTH_SENDING * self._counted)
 
     def rest(self) -> Iterator[Item]:
-        yield from self._next
-        yield from self._items
+        """They may go to a worker, so each takes what it needs of the table and leaves the rest."""
+        return map(self._detached, chain(self._next, self._items))
+
+    def _detached(self, item: Item) -> Item:
+        if not (isinstance(item, Formula) and item.table):
+            return item
+        from dnfcount.model.building.widening import asked_about
+
+        try:
+            return asked_about(item, self._job.options, Control()).without_table()
+        except DnfError as problem:
+            return self._job.failure(item.file or "", item.key, problem)
 
 
 class FileTask:

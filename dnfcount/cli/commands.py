@@ -257,7 +257,7 @@ def convert(
     check_outputs({"-o": file}, [path or "-", table_path(reading)])
     with request(path, keywords, reading, quiet, prints=file is None) as asked:
         formula, control, display = asked
-        formula = changed(formula, checked(Options, keywords, SetKeywords).set, control)
+        formula = changed(formula, checked(Options, keywords, SetKeywords), control)
         display.close()
         if file is None:
             output.emit_bytes(dimacs_text(formula, control))

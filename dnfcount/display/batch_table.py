@@ -7,7 +7,7 @@ from functools import cache
 from rich.text import Text
 
 from dnfcount.display.report import label, labelled, rendered
-from dnfcount.display.text import brief, readable
+from dnfcount.display.text import brief, readable, visible
 from dnfcount.model.magnitudes import rounded
 from dnfcount.model.result import Result
 
@@ -15,17 +15,17 @@ _STATUS_STYLES = {"ok": "green", "partial": "yellow", "error": "red"}
 
 
 class BatchTable:
-    def __init__(self) -> None:
+    def __init__(self, many_files: bool) -> None:
+        self._many_files = many_files
         self._statuses: Counter[str] = Counter()
         self._exact = 0
         self._keyed = False
 
     def row(self, result: Result) -> str:
-        heading = ""
+        heading, alone = "", not self._many_files and result.key is not None
         if not self._statuses:
-            heading = rendered(
-                Text(f"{'status':<9}{_cells('count', 'probability', 'time', 'file')}", "dim")
-            )
+            cells = _cells("count", "probability", "time", "key" if alone else "file")
+            heading = rendered(Text(f"{'status':<9}{cells}", "dim"))
         self._statuses[result.status] += 1
         self._exact += result.exact
         self._keyed |= result.key is not None
@@ -40,7 +40,8 @@ class BatchTable:
         status = _status(
             result.verdict or ("exact" if result.exact else result.status), result.status
         )
-        cells = _cells(count, probability, f"{result.seconds:.2f} s", label(result))
+        name = visible(result.key or "") if alone else label(result)
+        cells = _cells(count, probability, f"{result.seconds:.2f} s", name)
         return f"{heading}{status}{cells}\n"
 
     def summary(self, seconds: float) -> str:

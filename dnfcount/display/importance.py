@@ -80,17 +80,19 @@ def _facts(ranking: Ranking, rows: list[Importance]) -> "dict[str, Text | str]":
     from dnfcount.display.report import chance, percent, summary
 
     result = ranking.result
-    facts = {
-        name: fact for name, fact in summary(result).items() if name in ("given", "probability")
-    }
+    shown = "set", "given", "frequency", "probability"
+    facts = {name: fact for name, fact in summary(result).items() if name in shown}
     facts["measures"] = "exact"
     if not ranking.exact and result.delta and result.eps:
         within = percent(Decimal(repr(result.eps)))
         promise = f"each Birnbaum measure is within {within} of its size or of P / 200"
         if result.error:
             promise = "partial, since ε was not reached. The ± bounds hold"
+        source = (
+            f"{ranking.solutions:,} samples" if ranking.solutions else "bounds, with no samples"
+        )
         facts["measures"] = (
-            f"from {ranking.solutions:,} samples (seed {result.seed}); {promise}, "
+            f"from {source} (seed {result.seed}); {promise}, "
             f"all at once with probability at least {chance(result.delta)}"
         )
     facts["criticality"] = "is the Fussell-Vesely measure"

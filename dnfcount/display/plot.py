@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from dnfcount.display.text import number, visible
 from dnfcount.errors import OptionError
 from dnfcount.model.control import Progress
-from dnfcount.model.magnitudes import wide_arithmetic
+from dnfcount.model.magnitudes import rounded, wide_arithmetic
 from dnfcount.model.result import Result
 
 if TYPE_CHECKING:
@@ -91,5 +91,7 @@ class Plot:
         if exact is not None:
             axes.axhline(scaled(exact), color="black", label=f"exact: {number(exact)}")
         if result.above is not None:
-            axes.axhline(scaled(result.above), color="red", linestyle="--", label="threshold")
+            with wide_arithmetic():
+                threshold = result.above / rounded(result.total_frequency or 1, 17)
+            axes.axhline(scaled(threshold), color="red", linestyle="--", label="threshold")
         axes.legend()

@@ -10,7 +10,7 @@ from rich.text import Text
 from dnfcount.display.text import brief, number, readable, visible
 from dnfcount.errors import about
 from dnfcount.model.formula import Formula
-from dnfcount.model.magnitudes import Interval
+from dnfcount.model.magnitudes import Interval, rounded
 from dnfcount.model.result import Result
 
 _LONGEST_BITS = 1000  # a count past this is abridged in a report
@@ -67,6 +67,9 @@ def report(result: Result) -> str:
 
 def summary(result: Result) -> dict[str, Text | str]:
     rows: dict[str, Text | str] = {}
+    frequency = result.total_frequency
+    if result.changes:
+        rows["set"] = visible(result.changes)
     if result.given:
         rows["given"] = visible(result.given)
     if result.complement:
@@ -77,16 +80,19 @@ def summary(result: Result) -> dict[str, Text | str]:
     if result.count is not None:
         kind = "exact" if result.exact else "estimated" if result.status == "ok" else "partial"
         heading = "weighted count" if result.weighted else "count"
+        heading = heading if frequency is None else "frequency"
         rows[heading] = Text.assemble((_count(result.count), "bold"), (f"  {kind}", "dim"))
     if result.probability is not None:
-        rows["probability"] = readable(result.probability)
+        meaning = "" if frequency is None else ", once an initiator occurs"
+        rows["probability"] = readable(result.probability) + meaning
     if result.opposite is not None:
         rows["1 - probability"] = readable(result.opposite)
     if not result.exact and result.lower is not None and result.upper is not None:
         rows["count bounds"] = f"{_count(result.lower)} to {_count(result.upper)}"
     if result.rare_event and result.min_cut_bound and result.probability:
-        truth = Interval(result.probability, result.probability)
-        rows.update(approximations(result.rare_event, result.min_cut_bound, truth))
+        values = result.rare_event, result.min_cut_bound, result.probability
+        rare_event, min_cut, truth = (value * rounded(frequency or 1, 20) for value in values)
+        rows.update(approximations(rare_event, min_cut, Interval(truth, truth)))
     if result.defaulted:
         rows["default weight"] = f"on {result.defaulted:,} variable{'s' * (result.defaulted > 1)}"
     rows["guarantee"] = Text(_guarantee(result), "yellow" if result.error else "")

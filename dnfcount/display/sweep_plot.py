@@ -85,7 +85,7 @@ def _scale(axes: "Axes", counts: Floats) -> bool:
 
 
 def _quantity(formula: Formula, result: Result) -> str:
-    if formula.groups and formula.groups.initiators:
-        return f"count, given {visible(result.given)}" if result.given else "frequency"
-    free = formula.weights and formula.weights.log_sums is not None
+    if result.total_frequency is not None:
+        return "frequency"
+    free = formula.weights and formula.weights.log_sums is not None and not formula.groups
     return "weighted count" if free else "probability"

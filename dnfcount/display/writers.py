@@ -59,7 +59,7 @@ class ReportWriter(Writer):
 
         for result in results:
             if self._layout.many_files or (self._layout.with_key and result.key is not None):
-                self._table = self._table or BatchTable()
+                self._table = self._table or BatchTable(self._layout.many_files)
             yield self._table.row(result) if self._table else report(result)
 
     def footer(self) -> str:

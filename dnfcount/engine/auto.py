@@ -15,7 +15,8 @@ from dnfcount.sampling.sampler import Sampler
 
 def goal_of(distribution: Distribution, options: Options) -> Goal:
     total_error = 0.0 if options.absolute else distribution.total_error()
-    return Goal.of(options.eps, options.delta, options.absolute, options.above, total_error)
+    above = None if options.above is None else distribution.threshold(options.above)
+    return Goal.of(options.eps, options.delta, options.absolute, above, total_error)
 
 
 def named_sampler(method: Method, problem: Problem, layout: Layout, options: Options) -> Sampler:

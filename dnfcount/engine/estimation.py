@@ -53,7 +53,7 @@ class Estimation:
         options, problem, goal = self._options, self._problem, self._goal
         wanted = Decimal(self._enough.eps) if self._enough else goal.eps
         if 4 * problem.margin * (problem.free.upper if goal.absolute else 1) > wanted:
-            return self._last_resort(f"eps {options.eps:g} is finer than sampling can resolve")
+            return self._last_resort("this eps is finer than sampling can resolve")
         sampler, reason = choose_sampler(problem, goal, options, self._control)
         self.known, successor = Estimated(sampler.name, reason, problem.free), None
         with closing(self._states(sampler)) as states:

@@ -67,7 +67,9 @@ def result_of(
         defaulted=formula.defaulted,
         method=str(outcome.method),
         reason=outcome.reason,
-        verdict=None if error else _verdict(outcome, options.above),
+        verdict=None if error else _verdict(outcome, distribution, options.above),
+        total_frequency=distribution.frequency,
+        changes=", ".join(map(str, options.set)),
     )
     if isinstance(outcome, Exact):
         try:
@@ -183,12 +185,15 @@ def _satisfiable(result: Result, distribution: Distribution) -> bool | None:
     return None if result.complement else bool(len(weigh(distribution, Control(), -1).order))
 
 
-def _verdict(outcome: Exact | Estimated, threshold: Decimal | None) -> Verdict | None:
-    if threshold is None:
+def _verdict(
+    outcome: Exact | Estimated, distribution: Distribution, above: Decimal | None
+) -> Verdict | None:
+    if above is None:
         return None
+    threshold = distribution.threshold(above)
     known = outcome.value.holds if isinstance(outcome, Exact) else outcome.bounds
     if isinstance(known, Fraction):
-        return "yes" if known > Fraction(threshold) else "no"
+        return "yes" if known * (distribution.frequency or 1) > Fraction(above) else "no"
     if known.lower > threshold:
         return "yes"
     return "no" if known.upper <= threshold else "too close"

@@ -59,7 +59,9 @@ def checked_value(name: str, value: object, check: Check[Value]) -> Value:
     try:
         return check(value)
     except ValueError as wanted:
-        raise OptionError(f"{name} must be {wanted}, not {value!r}") from None
+        # The command line hands over a repeated flag as a tuple.
+        shown = value[0] if isinstance(value, tuple) and len(value) == 1 else value
+        raise OptionError(f"{name} must be {wanted}, not {shown!r}") from None
 
 
 def optional(check: Check[Value]) -> Check[Value | None]:

@@ -16,7 +16,7 @@ from dnfcount.model.arrays import Flags, Floats, Ints
 from dnfcount.model.control import Control
 from dnfcount.model.evidence import Names, Observation
 from dnfcount.model.formula import MAX_VARIABLES, Formula
-from dnfcount.model.magnitudes import ONE, Interval, power_of_two, product, wide_arithmetic
+from dnfcount.model.magnitudes import ONE, Interval, power_of_two, product, rounded, wide_arithmetic
 from dnfcount.model.number import nonzero_float
 
 _HALF, _WHOLE = Fraction(1, 2), Fraction(1)
@@ -80,6 +80,18 @@ class Distribution:
     def size(self) -> int:
         """How many variables are counted over."""
         return self.formula.variables if self.formula.shown is None else len(self.formula.shown)
+
+    @property
+    def frequency(self) -> Fraction | None:
+        """That of all the initiators, if the count is a frequency. It is not once one is given."""
+        groups = self.formula.groups
+        if not groups or any(map(self.decided.get, groups.initiators)):
+            return None
+        return groups.frequency
+
+    def threshold(self, above: Decimal) -> Decimal:
+        """What the probability must exceed. A frequency is compared as it is, and not its share."""
+        return above / rounded(frequency, 60) if (frequency := self.frequency) else above
 
     @cached_property
     def observed(self) -> Ints:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from numbers import Integral
 from typing import NamedTuple, TypeAlias
 
@@ -14,6 +15,7 @@ Evidence: TypeAlias = str | Iterable[int | str] | Mapping[int, bool] | Mapping[s
 Changes: TypeAlias = str | Iterable[str] | Mapping[int, Weight] | Mapping[str, Weight]
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,20}")
+_MOST_COMPARED = 10_000  # names searched for a likely misspelling
 NEGATIONS = ("-", "~", "!", "/")
 
 
@@ -76,6 +78,15 @@ def changes(given: object) -> tuple[Change, ...]:
     raise ValueError("like pump_a=0.3,7=1, or a mapping from events to probabilities")
 
 
+def misspelt(name: str, names: Iterable[str]) -> str:
+    """The end of a message about an unknown name, if a known one is much like it."""
+    from difflib import get_close_matches
+
+    known = {other.casefold()[:100]: other for other in islice(names, _MOST_COMPARED)}
+    close = get_close_matches(name.casefold()[:100], known, 1, 0.8)
+    return f", or did you mean {known[close[0]]!r}?" if close else ""
+
+
 class Names:
     """Finds the literal that a user means. A name comes before a variable's number."""
 
@@ -100,7 +111,8 @@ class Names:
         if len(found) > 1:
             problem = f"names variables {abs(found[0])} and {abs(found[1])}, give a number instead"
         elif not found or not 0 < abs(found[0]) <= formula.variables:
-            problem = f"is none of the {formula.variables} variables or their names"
+            problem = f"is none of the {formula.variables} variables or their names, correct it"
+            problem += misspelt(str(term), self._variables)
         else:
             return found[0]
         raise InputError(formula.about(f"{role} {str(term)!r} {problem}"))

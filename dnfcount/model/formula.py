@@ -1,7 +1,8 @@
 """The formula: an OR of clauses, each an AND of literals."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -43,6 +44,7 @@ class Formula:
     numbered: bool = True  # False if its author knows the variables by name alone
     groups: "Groups | None" = None  # if some variables are helpers for mutually exclusive events
     error_factors: Mapping[int, float] = field(default_factory=dict)  # of uncertain weights
+    table: "ProbabilityTable | None" = None  # which gave the weights, and may have more events
     largest: int = field(init=False)  # the highest variable in any clause
 
     def __post_init__(self) -> None:
@@ -93,6 +95,7 @@ class Formula:
         key: str | None,
         largest: int,
         error_factors: Mapping[int, float],
+        table: "ProbabilityTable | None",
     ) -> "Formula":
         """A formula of names, for a reader that has checked all of a file's arrays at once."""
         formula = object.__new__(cls)
@@ -107,6 +110,7 @@ class Formula:
             numbered=False,
             largest=largest,
             error_factors=error_factors,
+            table=table,
         )
         return formula
 
@@ -132,6 +136,21 @@ class Formula:
         if self.shown is None:
             return self.variables - len(self.weights.variables)
         return int(np.count_nonzero(~self.weights.find(self.shown)[1]))
+
+    def as_written(self) -> "Formula":
+        """The clauses over the user's own events, and no weights."""
+        if not self.groups:
+            return replace(self, weights=None)
+        _, _, literals, offsets, names = self.groups
+        return replace(
+            self, literals=literals, offsets=offsets, names=names, groups=None, weights=None
+        )
+
+    def without_table(self) -> "Formula":
+        """For pickling, since a table may serve very many formulas."""
+        formula = copy(self)
+        vars(formula)["table"] = None
+        return formula
 
     def about(self, message: str) -> str:
         """A message that names the file and the key, where there are any."""

@@ -56,6 +56,8 @@ class Result(Mapping[str, object]):
 
     reason: str | None = field(default=None, metadata=_REPORT_ONLY)  # why this method ran
     opposite: Decimal | None = field(default=None, metadata=_REPORT_ONLY)  # exact 1 - probability
+    total_frequency: Fraction | None = field(default=None, metadata=_REPORT_ONLY)  # of initiators
+    changes: str = field(default="", metadata=_REPORT_ONLY)  # the option `set`
     projected: bool = field(default=False, metadata=_REPORT_ONLY)
     satisfiable: bool | None = field(default=None, metadata=_REPORT_ONLY)  # whatever the weights
     defaulted: int = field(default=0, metadata=_REPORT_ONLY)  # variables with the default weight

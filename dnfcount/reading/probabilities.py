@@ -12,8 +12,9 @@ from dnfcount.model.control import Control
 from dnfcount.reading.rows import TOP_LINES, Row, top_rows
 from dnfcount.reading.source import lines_of
 
-_MISSING = frozenset(["NA", "N/A", "n/a", "#N/A", "NULL", "null", "\\N", "None", "-"])
-_NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,/eE+-]*\s*%?")
+_MISSING = frozenset(["NA", "N/A", "n/a", "NULL", "null", "\\N", "None", "-"])
+_FAILED_LOOKUP = "#N/A"
+NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,/eE+-]*\s*%?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _ROWS_BETWEEN_CHECKS = 1 << 14
 
@@ -29,11 +30,15 @@ def read(text: bytes, file: str, control: Control) -> ProbabilityTable:
     names, probabilities, frequencies, groups, factors = (
         [] if at is None else list(map(str.strip, cells[at::width])) for at in columns
     )
+    # A failed lookup may pass for a blank only where a blank that is needed is an error.
+    for values in (probabilities, frequencies):
+        if _FAILED_LOOKUP in values:
+            values[:] = ["" if cell == _FAILED_LOOKUP else cell for cell in values]
     for numbers in (probabilities, frequencies, factors):
         respell(numbers, above.delimiter, place, control)
     if "" in names:
         raise InputError(f"{place(names.index(''))}: the row has no name, fill it in or remove it")
-    for word in _MISSING.intersection(groups):
+    for word in {*_MISSING, _FAILED_LOOKUP}.intersection(groups):
         raise InputError(
             f"{place(groups.index(word))}: the group {word!r} may mean no group: "
             "leave the cell blank, or rename the group"
@@ -60,14 +65,14 @@ def _find_header(text: bytes, file: str) -> tuple[Row, ProbabilityColumns]:
             line, end = split[first - 1][:2] if first else (0, 0)
             return Row(line, end, delimiter, ["", ""]), ProbabilityColumns(0, 1, None, None, None)
     raise InputError(
-        f"{file}: none of the first {TOP_LINES} lines heads a column of names and another "
-        "probability, prob, calc prob, p or frequency: add or correct the header"
+        f"{file}: none of the first {TOP_LINES} lines has a column of names and one headed "
+        " probability, prob, calc prob, p or frequency: add or correct the header"
     )
 
 
 def _is_event(row: Row) -> bool:
     """Whether it is a name and a number. The name may well be `p`."""
-    return len(row.cells) == 2 and bool(_NUMBER.fullmatch(row.cells[1]))
+    return len(row.cells) == 2 and bool(NUMBER.fullmatch(row.cells[1]))
 
 
 def cells_below(

@@ -59,8 +59,11 @@ def exact_effects(
             control.check()
         true, false = odds[2 * at : 2 * at + 2]
         if_true, if_false = whole + false * slope, whole - true * slope
-        if event in alternatives:
-            if_true, if_false = (side if side > least else ZERO for side in (if_true, if_false))
+        if alternative := alternatives.get(event):
+            if if_true < least:
+                if_true = gradient.supposing(alternative.path)
+            elif if_false < least:
+                if_false = gradient.supposing_not(alternative)
         elif if_true < least:
             if_true = ZERO if -event in common else gradient.supposing([event])
         elif if_false < least:
@@ -109,6 +112,16 @@ class _Gradient:
                 weights[2 * place : 2 * place + 2] = (ONE, ZERO) if literal > 0 else (ZERO, ONE)
         holds: Decimal = decimal_values(self._circuit, weights, self._control)[0][-1]
         return holds
+
+    def supposing_not(self, alternative: Alternative) -> Decimal:
+        """The probability on the branches that leave its path, each as likely as it is."""
+        path, total, reach = alternative.path, ZERO, ONE
+        odds = self._distribution.decimals(np.abs(path), self._control)
+        for at, literal in enumerate(path):
+            leaving = reach * odds[2 * at + (literal > 0)]
+            total += leaving * self.supposing([*path[:at], -literal])
+            reach *= odds[2 * at + (literal < 0)]
+        return total / rounded(1 - alternative.probability, self._precision)
 
     def _of_literal(self, literal: int) -> tuple[Decimal, Decimal]:
         if (place := self._places.get(abs(literal))) is None:

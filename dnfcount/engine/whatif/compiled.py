@@ -43,7 +43,7 @@ def compiled(formula: Formula, options: Options, control: Control) -> "Compiled"
     codes = rows[2:, 0]
     decisions = codes >= 0
     codes[decisions] = 2 * (variables[codes[decisions] >> 1] - 1) | codes[decisions] & 1
-    return Compiled(formula, rows, values)
+    return Compiled(formula.without_table(), rows, values)
 
 
 class Compiled:

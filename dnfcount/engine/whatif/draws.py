@@ -78,8 +78,7 @@ class _DrawSweep:
         formula, options, control = self._formula, self._options, self._control
         base = self._base = Distribution.of(formula, options.given, control)
         lognormal = Lognormal(formula, base, control)
-        initiators = formula.groups.initiators if formula.groups else []
-        self.frequency = bool(initiators) and not any(map(base.decided.get, initiators))
+        self.frequency = base.frequency is not None
 
         def normals(count: int, step: int) -> Iterator[tuple[int, Floats]]:
             """The same stream, however it is cut. Each part comes with its first draw's number."""

@@ -1,6 +1,7 @@
 """A result for each of some named scenarios, from one compilation."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple, cast
 
@@ -51,7 +52,11 @@ class ScenarioSweep:
             formula = reweighed(formula, {1: "1/2"}, Control())
         self._formula, self._scenarios, self._options = formula, scenarios, options
         self._control = control.watched_by(None)
-        self._reporter, self._base = control, Distribution.of(formula, options.given)
+        self._reporter = control
+        try:
+            self._base, self._borrowed = Distribution.of(formula, options.given), False
+        except InputError as problem:
+            self._base, self._borrowed = self._first_possible(problem), True
         self._places: dict[int, int] = {}
         self._odds = _long_doubles([])
 
@@ -75,6 +80,13 @@ class ScenarioSweep:
                 cause = type(stop)(f"{stop}, with {later:,} more to go" if later else str(stop))
                 result = unfinished(self._formula, self._options, cause, self._control)
                 yield self._keyed(result, scenarios[done], 0)
+
+    def _first_possible(self, problem: InputError) -> Distribution:
+        """Evidence that the formula's own values rule out may be possible in a scenario."""
+        for scenario in self._scenarios:
+            with suppress(InputError):
+                return self._distribution(scenario)
+        raise problem
 
     def _batch(self, plan: Plan, scenarios: Sequence[Scenario]) -> Iterator[Result]:
         with wide_arithmetic():  # never held across a yield, where the caller's code runs
@@ -110,7 +122,8 @@ class ScenarioSweep:
 
     def _weighted(self, scenario: Scenario, variables: Ints) -> _Weighted:
         self._control.check()
-        if self._formula.groups or scenario.values.keys() & self._base.evidence.keys():
+        observed = scenario.values.keys() & self._base.evidence.keys()
+        if self._formula.groups or observed or self._borrowed:
             try:
                 distribution = self._distribution(scenario)
             except InputError as problem:

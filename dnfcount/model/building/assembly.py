@@ -73,6 +73,7 @@ def _maker(
             keys[index],
             last - first if largest is None else largest,
             own.error_factors(first, last, count(1)) if own else {},
+            table if own else None,
         )
         return own.lowered(formula, index, first, last, control) if own else formula
 
@@ -103,7 +104,7 @@ def with_probabilities(formula: Formula, table: ProbabilityTable, control: Contr
     weigher = _Weigher(table, rows, np.array([0, len(rows)]))
     weights = weigher.weights(0, len(rows))._replace(variables=variables)
     factors = weigher.error_factors(0, len(rows), variables.tolist())
-    formula = replace(formula, weights=weights, error_factors=factors)
+    formula = replace(formula, weights=weights, error_factors=factors, table=table)
     return weigher.lowered(formula, 0, 0, len(rows), control)
 
 

@@ -6,13 +6,17 @@ import numpy as np
 
 from dnfcount.errors import InputError
 from dnfcount.model.building.reweighing import reweighed
+from dnfcount.model.building.widening import asked_about
 from dnfcount.model.control import Control
 from dnfcount.model.evidence import Change, Names
 from dnfcount.model.formula import Formula
+from dnfcount.model.options import Options
 
 
-def changed(formula: Formula, changes: Iterable[Change], control: Control) -> Formula:
-    return reweighed(formula, values_of(changes, Names(formula), formula, "set"), control)
+def changed(formula: Formula, options: Options, control: Control) -> Formula:
+    """With the values that the options `set`, and a variable for each event that they name."""
+    formula = asked_about(formula, options, control)
+    return reweighed(formula, values_of(options.set, Names(formula), formula, "set"), control)
 
 
 def values_of(

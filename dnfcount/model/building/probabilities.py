@@ -1,8 +1,8 @@
 """Probabilities by name, checked once however many formulas use them."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import compress, count, islice, repeat
+from collections.abc import Callable, Mapping, Sequence
+from itertools import compress, count, repeat
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -12,12 +12,11 @@ from dnfcount.errors import InputError
 from dnfcount.model.arrays import Floats, Ints
 from dnfcount.model.building.named import any_negated
 from dnfcount.model.control import Control
-from dnfcount.model.evidence import NEGATIONS
+from dnfcount.model.evidence import NEGATIONS, misspelt
 from dnfcount.model.weights import SUM_TOLERANCE, make_weights, weight_lines
 
 INDEPENDENT, INITIATORS = -1, 0  # in place of a group's number
 DECIMAL = r"\+?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,6})?"
-_MOST_COMPARED = 10_000  # names searched for a likely misspelling
 
 
 class ProbabilityTable(NamedTuple):
@@ -29,6 +28,7 @@ class ProbabilityTable(NamedTuple):
     logs: Floats  # as in Weights
     groups: Ints
     group_names: list[str]
+    members: Mapping[int, list[str]]  # the names of each group's alternatives
     error_factors: Floats | None  # 0 where blank; None if there is no such column
 
     def __repr__(self) -> str:
@@ -43,12 +43,7 @@ class ProbabilityTable(NamedTuple):
 
     def lacks(self, name: str) -> str:
         """The message for a name with no row."""
-        from difflib import get_close_matches
-
-        known = {other.casefold()[:100]: other for other in islice(self.rows, _MOST_COMPARED)}
-        close = get_close_matches(name.casefold()[:100], known, 1, 0.8)
-        advice = f"add it, or did you mean {known[close[0]]!r}?" if close else "add it"
-        return f"{name!r} has no probability in {self.source}, {advice}"
+        return f"{name!r} has no probability in {self.source}, add it{misspelt(name, self.rows)}"
 
 
 class Events(NamedTuple):
@@ -86,8 +81,11 @@ def make_table(
         control.check()
     if not all(values):  # a blank matters only if a formula needs it
         rows = {name: row for name, row in rows.items() if values[row]}
+    members: dict[int, list[str]] = {}
+    for row in np.flatnonzero(groups > INITIATORS).tolist():
+        members.setdefault(groups.item(row), []).append(events.names[row])
     factors = _error_factors(events.error_factors, about, control)
-    return ProbabilityTable(source, rows, values, logs, groups, group_names, factors)
+    return ProbabilityTable(source, rows, values, logs, groups, group_names, members, factors)
 
 
 def _error_factors(

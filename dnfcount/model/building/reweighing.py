@@ -110,7 +110,7 @@ def reweighed(formula: Formula, changes: Mapping[int, Weight], control: Control)
 
     new = make_weights(np.array(variables, np.int32), weight_lines(texts.values()), True, place)
     if not weights:
-        return replace(formula, weights=new)
+        return replace(formula, weights=new, table=None)
     free = weights.log_sums is not None
     if free:
         for variable, row, listed in zip(
@@ -127,7 +127,7 @@ def reweighed(formula: Formula, changes: Mapping[int, Weight], control: Control)
     text = weight_lines([*texts.values(), *kept])
     name = formula.about("the new weights")
     merged = make_weights(literals.astype(np.int32), text, not free, lambda _: name, control.check)
-    return replace(formula, weights=merged)
+    return replace(formula, weights=merged, table=None)
 
 
 def ungrouped(formula: Formula) -> Formula:
@@ -172,7 +172,5 @@ def _regrouped(
             rows.append((name, value, "", group.name if group else ""))
     source = formula.about("the new probabilities")
     table = make_table(source, Events(*zip(*rows, strict=True)), lambda _: source, control)
-    written = replace(
-        formula, literals=groups.literals, offsets=groups.offsets, names=groups.names, groups=None
-    )
-    return replace(with_probabilities(written, table, control), error_factors=formula.error_factors)
+    lowered = with_probabilities(formula.as_written(), table, control)
+    return replace(lowered, error_factors=formula.error_factors, table=None)
