@@ -160,6 +160,18 @@ def test_alternatives_that_share_a_coin_in_every_clause_are_sampled_to_the_end(m
     assert assert_sampled_groups(plant, true_group_measures(plant), 1).result.status == "ok"
 
 
+@pytest.mark.parametrize("letter", [INITIATORS, "a"])
+def test_a_rare_alternative_beside_one_of_great_effect_is_sampled_to_the_end(letter, monkeypatch):
+    """In a balanced tree the two would share a fork, whose terms cancel to six digits."""
+    shorten(monkeypatch)
+    masses = ["1/2", "1/4", "1/4", "1e-7", "1e-7"] if letter == INITIATORS else ["1e-7"] * 5
+    values = {f"{letter}{number}": Fraction(mass) for number, mass in enumerate(masses)}
+    clauses = [[name, f"{x}0", "c0"] for name in values for x in "de"] + [[f"{letter}4", "d0"]]
+    values |= {"c0": Fraction(1, 10**6), "d0": Fraction(1, 3), "e0": Fraction(1, 2)}
+    plant = Plant([*clauses, [f"{letter}4", "e0"]], values)
+    assert assert_sampled_groups(plant, true_group_measures(plant), 1).result.status == "ok"
+
+
 def sampled_so_far(formula, **options):
     """Where a measure's terms all but cancel, the run may be stopped first."""
     try:

@@ -60,8 +60,7 @@ def _budget(formula: Formula, options: Options) -> float:
 def _measures(
     weighed: Weighed, asked: Options, options: Options, budget: float, control: Control
 ) -> Ranking:
-    distribution, zero_log = weighed.distribution, weighed.negligible_log
-    structure = weigh(distribution, control, zero_log) if len(weighed.certain()) else weighed
+    distribution, structure = weighed.distribution, _structure(weighed, control)
     with closing(ExactCount(structure, options, control, symbolic=True)) as exact:
         if options.exact:
             exact.finish()
@@ -73,6 +72,23 @@ def _measures(
         outcome = Exact(exact.method, COMPILED, exact.value())
     result = result_of(distribution, asked, outcome, control)
     return Ranking(result, weighed, effects.probability, effects, EXACT_DIGITS)
+
+
+def _structure(weighed: Weighed, control: Control) -> Weighed:
+    """With the variables of probability 0 or 1 kept in."""
+    if not len(weighed.certain()):
+        return weighed
+    return weigh(weighed.distribution, control, weighed.negligible_log)
+
+
+def _with_chains(distribution: Distribution, control: Control) -> tuple[Weighed, Weighed]:
+    """A formula with groups, weighed and as a structure, in the form that suits sampling."""
+    from dnfcount.model.building.lowering import chained
+
+    distribution = replace(distribution, formula=chained(distribution.formula, control))
+    weighed = weigh(distribution, control)
+    # An alternative's terms may cancel, so each must be as fine as sampling can make it.
+    return weighed, weigh(distribution, control, weighed.negligible_log, factored=False)
 
 
 def _sampled(
@@ -87,6 +103,9 @@ def _sampled(
     from dnfcount.engine.estimation import Enough
     from dnfcount.engine.importance.sampled_effects import EffectSampler
 
+    written = weighed.distribution
+    if written.formula.groups:
+        weighed, structure = _with_chains(written, control)
     # The count goes on past what it needs for a while, since a larger head helps the measures.
     eps = max(options.eps / 1000, min(options.eps / 2, 1e-6))
     fine = replace(options.sharing_delta(2), eps=eps)
@@ -100,9 +119,6 @@ def _sampled(
         whole = Estimate(upper, lower, upper)
     else:
         whole = Estimate(outcome.estimate or outcome.bounds.lower, *outcome.bounds)
-    if weighed.distribution.formula.groups and len(structure.common):
-        # An alternative's terms may cancel, so each must be as fine as sampling can make it.
-        structure = weigh(weighed.distribution, control, weighed.negligible_log, factored=False)
     sampler = EffectSampler(
         structure,
         weighed.negligible_log,
@@ -111,7 +127,7 @@ def _sampled(
         options,
         control,
     )
-    result = result_of(weighed.distribution, asked, outcome, control)
+    result = result_of(written, asked, outcome, control)
 
     def ranking(error: str | None = None) -> Ranking:
         answer = result.updated(

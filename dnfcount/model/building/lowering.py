@@ -8,6 +8,10 @@ log k clauses. Two paths disagree at a fork, so a clause with two alternatives i
 The tree has k forks, and they take over the alternatives' variable numbers. One initiator always
 happens, so their tree has a fork less. The spare variable weighs the total frequency if true and
 0 if false, which scales the count to a frequency.
+
+Sampled importance needs another tree. An alternative's measure is a sum over the forks on its path,
+and at a fork between rare events the terms are huge and cancel. In a *chain*, each fork parts one
+leaf from the rest and the likeliest leaf comes last, so there is no such fork.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,11 +24,14 @@ import numpy as np
 from dnfcount.errors import InputError
 from dnfcount.model.arrays import Ints, offsets_of
 from dnfcount.model.building.named import Clause, Collector, Expansion
-from dnfcount.model.building.probabilities import INDEPENDENT, INITIATORS, ProbabilityTable
+from dnfcount.model.building.probabilities import INDEPENDENT, ProbabilityTable
 from dnfcount.model.control import Control
 from dnfcount.model.formula import MAX_SIZE, Formula
 from dnfcount.model.groups import Alternative, Group, Groups, padded
 from dnfcount.model.weights import exact_value, make_weights, ratio_text, weight_lines
+
+_LONGEST_CHAIN = 250  # alternatives
+_MOST_CHAINED = 10**8  # literals that chains may add, at worst
 
 
 def lower(formula: Formula, table: ProbabilityTable, rows: Ints, control: Control) -> Formula:
@@ -32,30 +39,61 @@ def lower(formula: Formula, table: ProbabilityTable, rows: Ints, control: Contro
     assert formula.weights
     variables = formula.weights.variables.tolist()
     written = dict(zip(variables, map(table.values.__getitem__, rows.tolist()), strict=True))
-    members: dict[int, list[int]] = {}
+    members: dict[str, list[int]] = {}
     for variable, number in zip(variables, table.groups[rows].tolist(), strict=True):
-        members.setdefault(number, []).append(variable)
-    groups, frequency = [], None
-    for number, events in members.items():
-        if number == INDEPENDENT or (number != INITIATORS and len(events) == 1):
-            continue
+        if number != INDEPENDENT:
+            members.setdefault(table.group_names[number], []).append(variable)
+    members = {name: events for name, events in members.items() if len(events) > 1 or not name}
+    return _lowered(formula, written, members, 0, control)
+
+
+def chained(formula: Formula, control: Control) -> Formula:
+    """The same formula with its groups as chains, but for those that would be too long."""
+    assert formula.groups
+    groups, literals = formula.groups.groups, np.abs(formula.groups.literals)
+    members = {group.name: [each.variable for each in group.alternatives] for group in groups}
+    uses = np.count_nonzero(np.isin(literals, list(formula.alternatives)))
+    longest = min(_LONGEST_CHAIN, _MOST_CHAINED // max(1, int(uses)))
+    try:
+        return _lowered(formula.as_written(), written_values(formula), members, longest, control)
+    except InputError:  # its negations multiply out to too much
+        return formula
+
+
+def written_values(formula: Formula) -> dict[int, str]:
+    """Each event's probability or frequency, in a formula that has groups."""
+    weights, groups = formula.weights, formula.groups
+    assert weights and groups
+    texts = map(weights.written, weights.entries[:, 0])
+    values = dict(zip(weights.variables.tolist(), texts, strict=True))
+    return values | {variable: ratio_text(value) for variable, value in groups.values.items()}
+
+
+def _lowered(
+    formula: Formula,
+    written: dict[int, str],
+    members: dict[str, list[int]],
+    longest_chain: int,
+    control: Control,
+) -> Formula:
+    """`written` has the events' values, and `members` each group's events, as `Group` names it."""
+    groups, frequency, variables = [], None, list(written)
+    for name, events in members.items():
         masses = [exact_value(written[event]) for event in events]
         total = sum(masses, Fraction(0))
-        if number == INITIATORS:
+        if not name:
             frequency = total
-        if number == INITIATORS and total:
+        if not name and total:
             written[events[-1]], written[-events[-1]] = ratio_text(total), "0"
         else:
             masses.append(max(Fraction(0), 1 - total))
-        sums = list(accumulate(masses, initial=Fraction(0)))
-        paths = list(_tree(events, sums, written, control))
+        paths = _paths(events, masses, written, len(events) <= longest_chain, control)
+        whole = sum(masses)
         alternatives = tuple(
-            Alternative(event, formula.names.get(event, str(event)), mass / sums[-1], path)
+            Alternative(event, formula.names.get(event, str(event)), mass / whole, path)
             for event, mass, path in zip(events, masses, paths, strict=False)
         )
-        otherwise = paths[-1] if len(paths) > len(events) else None
-        groups.append(Group(table.group_names[number], alternatives, otherwise))
-
+        groups.append(Group(name, alternatives, paths[-1] if len(paths) > len(events) else None))
     described = Groups(tuple(groups), frequency, formula.literals, formula.offsets, formula.names)
     helpers, weighed = described.alternatives, list(written)
     weights = make_weights(
@@ -79,23 +117,27 @@ def lower(formula: Formula, table: ProbabilityTable, rows: Ints, control: Contro
     )
 
 
-def _tree(
-    coins: list[int], sums: list[Fraction], written: dict[int, str], control: Control
-) -> Iterator[Clause]:
-    """The path to each leaf, given the running sums of their masses. Enters the coins' weights."""
+def _paths(
+    coins: list[int], masses: list[Fraction], written: dict[int, str], chain: bool, control: Control
+) -> list[Clause]:
+    """The path to each leaf of a balanced tree, or of a chain. Enters the coins' weights."""
+    leaves = list(range(len(masses)))
+    if chain:
+        leaves.append(leaves.pop(masses.index(max(masses))))
+    sums = list(accumulate(map(masses.__getitem__, leaves), initial=Fraction(0)))
 
     def below(start: int, stop: int, path: Clause) -> Iterator[Clause]:
         if stop - start == 1:
             yield path
             return
         control.check()
-        middle, mass = (start + stop) // 2, sums[stop] - sums[start]
+        middle, mass = start + 1 if chain else (start + stop) // 2, sums[stop] - sums[start]
         coin = coins[middle - 1]  # each gap between two leaves belongs to one fork
         written[coin] = ratio_text((sums[middle] - sums[start]) / mass) if mass else "1/2"
         yield from below(start, middle, (*path, coin))
         yield from below(middle, stop, (*path, -coin))
 
-    return below(0, len(sums) - 1, ())
+    return [path for _, path in sorted(zip(leaves, below(0, len(leaves), ()), strict=True))]
 
 
 def _none_of(paths: Sequence[Clause]) -> list[Clause]:

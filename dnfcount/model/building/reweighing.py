@@ -14,6 +14,7 @@ import numpy as np
 from dnfcount.errors import InputError
 from dnfcount.model.arrays import Floats, offsets_of
 from dnfcount.model.building.assembly import with_probabilities
+from dnfcount.model.building.lowering import written_values
 from dnfcount.model.building.probabilities import Events, make_table
 from dnfcount.model.control import Control
 from dnfcount.model.distribution import Distribution
@@ -157,11 +158,7 @@ def _regrouped(
     formula: Formula, groups: Groups, texts: dict[int, str], control: Control
 ) -> Formula:
     """Writes the table that the formula came from, with the changes, and lowers it anew."""
-    weights = formula.weights
-    assert weights
-    variables = weights.variables.tolist()
-    values = dict(zip(variables, map(weights.written, weights.entries[:, 0]), strict=True))
-    values |= {variable: ratio_text(value) for variable, value in groups.values.items()} | texts
+    values = written_values(formula) | texts
     group_of = {each.variable: group for group in groups.groups for each in group.alternatives}
     rows = []
     for variable, value in values.items():
