@@ -147,7 +147,7 @@ class Formula:
         )
 
     def without_table(self) -> "Formula":
-        """For pickling, since a table may serve very many formulas."""
+        """For other weights, or for pickling, since a table may serve very many formulas."""
         formula = copy(self)
         vars(formula)["table"] = None
         return formula

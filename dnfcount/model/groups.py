@@ -29,6 +29,16 @@ class Group(NamedTuple):
     def initiators(self) -> bool:
         return not self.name
 
+    @property
+    def paths(self) -> list[tuple[int, ...]]:
+        """The alternatives', and then `otherwise`, which is empty if there is none."""
+        return [*(each.path for each in self.alternatives), self.otherwise or ()]
+
+    def values(self, frequency: Fraction | None) -> dict[int, Fraction]:
+        """Each alternative's probability or, for initiators of this total `frequency`, its own."""
+        scale = frequency or 0 if self.initiators else 1
+        return {each.variable: each.probability * scale for each in self.alternatives}
+
 
 class Groups(NamedTuple):
     """A variable that is none of the alternatives is the same event before and after lowering."""
@@ -56,11 +66,7 @@ class Groups(NamedTuple):
     @property
     def values(self) -> dict[int, Fraction]:
         """Each alternative's probability or, for an initiator, frequency."""
-        return {
-            each.variable: each.probability * (self.frequency or 0 if group.initiators else 1)
-            for group in self.groups
-            for each in group.alternatives
-        }
+        return dict(pair for group in self.groups for pair in group.values(self.frequency).items())
 
 
 def padded(paths: Sequence[tuple[int, ...]]) -> Ints:

@@ -51,6 +51,14 @@ class Weights(NamedTuple):
     def written(self, line: int) -> str:
         return _written(self.text, self.starts, line)
 
+    def by_literal(self) -> dict[int, str]:
+        """The weights that are written out."""
+        rows, sides = np.nonzero(self.entries >= 0)
+        literals = np.where(sides, -1, 1) * self.variables[rows]
+        lines = self.text.decode(errors="replace").split("\n")
+        texts = map(lines.__getitem__, self.entries[rows, sides].tolist())
+        return dict(zip(literals.tolist(), texts, strict=True))
+
     def ratios(self, variables: list[int]) -> list[tuple[int, int]]:
         """The variables' exact probabilities, each as a numerator and a denominator."""
         ratios = plain_ratios(self.text, self.starts, self.entries, self.variables, variables)

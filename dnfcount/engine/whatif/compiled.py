@@ -144,8 +144,7 @@ class Compiled:
         scale = 1.0 if frequency is None else frequency[:, None]
         gradients *= scale
         for group in groups.groups if differentiate else ():
-            paths = [*(each.path for each in group.alternatives), group.otherwise or ()]
-            holds, fails = self._supposing(padded(paths), chances)
+            holds, fails = self._supposing(padded(group.paths), chances)
             slopes = holds[:, :-1]
             if not group.initiators:
                 slopes = scale * (slopes * fails[:, -1:] - holds[:, -1:] * fails[:, :-1])

@@ -57,6 +57,8 @@ class ScenarioSweep:
             self._base, self._borrowed = Distribution.of(formula, options.given), False
         except InputError as problem:
             self._base, self._borrowed = self._first_possible(problem), True
+        # A change to one of these events changes more than its own odds.
+        self._entangled = self._base.evidence.keys() | formula.alternatives.keys()
         self._places: dict[int, int] = {}
         self._odds = _long_doubles([])
 
@@ -122,8 +124,7 @@ class ScenarioSweep:
 
     def _weighted(self, scenario: Scenario, variables: Ints) -> _Weighted:
         self._control.check()
-        observed = scenario.values.keys() & self._base.evidence.keys()
-        if self._formula.groups or observed or self._borrowed:
+        if self._borrowed or not self._entangled.isdisjoint(scenario.values):
             try:
                 distribution = self._distribution(scenario)
             except InputError as problem:

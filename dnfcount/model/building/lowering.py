@@ -50,23 +50,31 @@ def lower(formula: Formula, table: ProbabilityTable, rows: Ints, control: Contro
 def chained(formula: Formula, control: Control) -> Formula:
     """The same formula with its groups as chains, but for those that would be too long."""
     assert formula.groups
-    groups, literals = formula.groups.groups, np.abs(formula.groups.literals)
-    members = {group.name: [each.variable for each in group.alternatives] for group in groups}
-    uses = np.count_nonzero(np.isin(literals, list(formula.alternatives)))
+    uses = np.isin(np.abs(formula.groups.literals), list(formula.alternatives)).sum()
     longest = min(_LONGEST_CHAIN, _MOST_CHAINED // max(1, int(uses)))
     try:
-        return _lowered(formula.as_written(), written_values(formula), members, longest, control)
+        return relowered(formula, {}, formula.groups.groups, control, longest)
     except InputError:  # its negations multiply out to too much
         return formula
 
 
-def written_values(formula: Formula) -> dict[int, str]:
-    """Each event's probability or frequency, in a formula that has groups."""
-    weights, groups = formula.weights, formula.groups
-    assert weights and groups
-    texts = map(weights.written, weights.entries[:, 0])
-    values = dict(zip(weights.variables.tolist(), texts, strict=True))
-    return values | {variable: ratio_text(value) for variable, value in groups.values.items()}
+def relowered(
+    formula: Formula,
+    changes: dict[int, str],
+    touched: Sequence[Group],
+    control: Control,
+    longest_chain: int = 0,
+) -> Formula:
+    """A formula that has groups, with valid `changes`. Only the `touched` groups get new coins."""
+    assert formula.groups and formula.weights
+    written, members = formula.weights.by_literal(), {}
+    for group in touched:
+        values = group.values(formula.groups.frequency)
+        members[group.name] = list(values)
+        for event, value in values.items():
+            written[event] = ratio_text(value)
+            written.pop(-event, None)
+    return _lowered(formula, written | changes, members, longest_chain, control)
 
 
 def _lowered(
@@ -76,8 +84,13 @@ def _lowered(
     longest_chain: int,
     control: Control,
 ) -> Formula:
-    """`written` has the events' values, and `members` each group's events, as `Group` names it."""
-    groups, frequency, variables = [], None, list(written)
+    """Lowers the groups whose events `members` lists, and keeps any others that the formula has.
+
+    `written` has those events' values, and the weights of all the other literals.
+    """
+    names, source = formula.event_names, formula.groups or formula
+    earlier = {group.name: group for group in formula.groups.groups} if formula.groups else {}
+    groups, frequency = dict(earlier), formula.groups.frequency if formula.groups else None
     for name, events in members.items():
         masses = [exact_value(written[event]) for event in events]
         total = sum(masses, Fraction(0))
@@ -90,11 +103,11 @@ def _lowered(
         paths = _paths(events, masses, written, len(events) <= longest_chain, control)
         whole = sum(masses)
         alternatives = tuple(
-            Alternative(event, formula.names.get(event, str(event)), mass / whole, path)
+            Alternative(event, names.get(event, str(event)), mass / whole, path)
             for event, mass, path in zip(events, masses, paths, strict=False)
         )
-        groups.append(Group(name, alternatives, paths[-1] if len(paths) > len(events) else None))
-    described = Groups(tuple(groups), frequency, formula.literals, formula.offsets, formula.names)
+        groups[name] = Group(name, alternatives, paths[-1] if len(paths) > len(events) else None)
+    described = Groups(tuple(groups.values()), frequency, source.literals, source.offsets, names)
     helpers, weighed = described.alternatives, list(written)
     weights = make_weights(
         np.array(weighed, np.int32),
@@ -103,13 +116,15 @@ def _lowered(
         lambda at: formula.about(f"the group of {helpers[abs(weighed[at])].name!r}"),
         control.check,
     )
+    literals, offsets = formula.literals, formula.offsets
     try:
-        literals, offsets = _rewritten(formula, described, control)
+        if not earlier or any(groups[name].paths != earlier[name].paths for name in members):
+            literals, offsets = _rewritten(described, control)
     except OverflowError as problem:
         message = f"writing out the alternatives goes {problem}, negate fewer in a clause"
         raise InputError(formula.about(message)) from None
-    names = {variable: name for variable, name in formula.names.items() if variable not in helpers}
-    if frequency and len(variables) < formula.variables:
+    names = {variable: name for variable, name in names.items() if variable not in helpers}
+    if frequency and len(weights.variables) < formula.variables:
         # Beside such weights, each variable that has none would double the count.
         formula = replace(formula, shown=weights.variables)
     return replace(
@@ -147,11 +162,11 @@ def _none_of(paths: Sequence[Clause]) -> list[Clause]:
     return [branch for branch in siblings if branch not in taken]
 
 
-def _rewritten(formula: Formula, groups: Groups, control: Control) -> tuple[Ints, Ints]:
+def _rewritten(groups: Groups, control: Control) -> tuple[Ints, Ints]:
     """Clauses that negate an alternative are multiplied out, and come last."""
-    literals, widths, helpers = formula.literals, np.diff(formula.offsets), groups.alternatives
+    literals, widths, helpers = groups.literals, np.diff(groups.offsets), groups.alternatives
     negations = np.flatnonzero(np.isin(-literals, list(helpers)))
-    negating = np.unique(formula.offsets.searchsorted(negations, "right") - 1)
+    negating = np.unique(groups.offsets.searchsorted(negations, "right") - 1)
     plain = np.ones(len(widths), bool)
     plain[negating] = False
     literals, offsets = literals[np.repeat(plain, widths)], offsets_of(widths[plain])
@@ -162,7 +177,7 @@ def _rewritten(formula: Formula, groups: Groups, control: Control) -> tuple[Ints
     for clause in negating:
         kept: list[int] = []
         excluded: dict[str, list[Clause]] = {}
-        for literal in formula.literals[slice(*formula.offsets[clause : clause + 2])].tolist():
+        for literal in groups.literals[slice(*groups.offsets[clause : clause + 2])].tolist():
             if -literal in helpers:
                 excluded.setdefault(group_of[-literal], []).append(helpers[-literal].path)
             else:

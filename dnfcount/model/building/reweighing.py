@@ -13,8 +13,7 @@ import numpy as np
 
 from dnfcount.errors import InputError
 from dnfcount.model.arrays import Floats, offsets_of
-from dnfcount.model.building.assembly import with_probabilities
-from dnfcount.model.building.lowering import written_values
+from dnfcount.model.building.lowering import relowered
 from dnfcount.model.building.probabilities import Events, make_table
 from dnfcount.model.control import Control
 from dnfcount.model.distribution import Distribution
@@ -87,8 +86,7 @@ def scenarios(formula: Formula, values: Floats) -> Scenarios:
 def _weigh_coins(group: Group, masses: list[Floats], chances: Floats) -> None:
     """Each branch is summed on its own, so a rare alternative keeps its digits."""
     branches: dict[int, Floats] = defaultdict(lambda: np.zeros(()))
-    paths = [*(each.path for each in group.alternatives), group.otherwise or ()]
-    for path, mass in zip(paths, masses, strict=True):
+    for path, mass in zip(group.paths, masses, strict=True):
         for literal in path:
             branches[literal] = branches[literal] + mass
     for coin in (literal for literal in branches if literal > 0):
@@ -120,14 +118,12 @@ def reweighed(formula: Formula, changes: Mapping[int, Weight], control: Control)
             total, share = sum(weights.exact(row)) if listed else 2, exact_value(texts[variable])
             texts[variable] = ratio_text(total * share)
             texts[-variable] = ratio_text(total * (1 - share))
-    rows, sides = np.nonzero(
-        (weights.entries >= 0) & ~np.isin(weights.variables, variables)[:, None]
-    )
-    literals = np.append(list(texts), np.where(sides, -1, 1) * weights.variables[rows])
-    kept = map(weights.written, weights.entries[rows, sides].tolist())
-    text = weight_lines([*texts.values(), *kept])
+    replaced = set(variables)
+    kept = weights.by_literal().items()
+    texts |= {literal: text for literal, text in kept if abs(literal) not in replaced}
+    literals, text = np.array(list(texts), np.int32), weight_lines(texts.values())
     name = formula.about("the new weights")
-    merged = make_weights(literals.astype(np.int32), text, not free, lambda _: name, control.check)
+    merged = make_weights(literals, text, not free, lambda _: name, control.check)
     return replace(formula, weights=merged, table=None)
 
 
@@ -157,17 +153,20 @@ def ungrouped(formula: Formula) -> Formula:
 def _regrouped(
     formula: Formula, groups: Groups, texts: dict[int, str], control: Control
 ) -> Formula:
-    """Writes the table that the formula came from, with the changes, and lowers it anew."""
-    values = written_values(formula) | texts
-    group_of = {each.variable: group for group in groups.groups for each in group.alternatives}
-    rows = []
-    for variable, value in values.items():
-        name, group = groups.names.get(variable, str(variable)), group_of.get(variable)
-        if group and group.initiators:
-            rows.append((name, "", value, ""))
-        else:
-            rows.append((name, value, "", group.name if group else ""))
+    """The changes are checked as a table, with the rest of each group that they touch."""
+    touched = [
+        group
+        for group in groups.groups
+        if any(each.variable in texts for each in group.alternatives)
+    ]
+    rows = {variable: (text, "", "") for variable, text in texts.items()}
+    for group in touched:
+        for variable, value in group.values(groups.frequency).items():
+            if not group.initiators:
+                rows[variable] = texts.get(variable) or ratio_text(value), "", group.name
+            elif variable in texts:
+                rows[variable] = "", texts[variable], ""
+    names = [groups.names.get(variable, str(variable)) for variable in rows]
     source = formula.about("the new probabilities")
-    table = make_table(source, Events(*zip(*rows, strict=True)), lambda _: source, control)
-    lowered = with_probabilities(formula.as_written(), table, control)
-    return replace(lowered, error_factors=formula.error_factors, table=None)
+    make_table(source, Events(names, *zip(*rows.values(), strict=True)), lambda _: source, control)
+    return relowered(formula.without_table(), texts, touched, control)
