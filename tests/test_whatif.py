@@ -43,7 +43,7 @@ def test_events_that_only_the_table_has_may_be_set_and_given():
     for seed in range(150):
         plant = random_plant(seed, spare=True)
         plant = plant._replace(clauses=plant.clauses[:2])
-        formula, given = plant.formula(), [x for x in plant.evidence(seed) if x[:2] != "-I"]
+        formula, given = plant.formula(), plant.evidence(seed)
         if plant.total(given) and plant.count():
             tried += not {name.lstrip("-") for name in given} <= {*formula.event_names.values()}
             assert dnfcount.exact(formula, given=given).fraction == plant.count(given)
@@ -63,8 +63,38 @@ def test_a_rival_that_is_in_no_clause_still_counts(text, name):
     assert dnfcount.exact(formula, given="-7").fraction == Fraction(2, 3)
     with pytest.raises(InputError, match=r"the group 'sky' to 1\.6"):
         dnfcount.exact(formula, set="2=0.9")
-    with pytest.raises(InputError, match="'I' is none of"):
-        dnfcount.exact(formula, set="I=3")
+    assert dnfcount.exact(formula, set="I=3").fraction == Fraction(1, 5)
+
+
+def test_an_initiator_that_only_the_table_has_changes_nothing():
+    formula = read("I c", "f.sets", "name,p,frequency\nI,,2\nJ,,3\nc,0.5,\n")
+    [swept] = dnfcount.sweep(formula, io.BytesIO(b"case,J\nx,7\n"))
+    for result in (
+        swept,
+        *(dnfcount.exact(formula, **how) for how in ({"set": "J=7"}, {"given": "-J"})),
+    ):
+        assert (result.count, result.probability) == (1, 0.5)
+    assert [dnfcount.exact(formula, given=each).count for each in ("J", "-I")] == [0, 0]
+
+
+def test_an_unused_dimacs_variable_takes_its_row():
+    formula = read("p dnf 4 1\n1 2 0", table="name,p,group\n1,0.9,g\n2,0.5,\n3,0.1,g\n")
+    assert (dnfcount.sample(formula, 50, seed=1)[:, 2] == -3).all()
+    table = "name,p,frequency\n1,,2\n2,0.5,\n3,0.1,\n"
+    assert dnfcount.exact(read("p dnf 4 1\n1 2 0", table=table), set="3=1").count == 1
+    with pytest.raises(InputError, match="found 0 initiators"):
+        read("p dnf 3 1\nc var 1 1\n2 3 0", table=table)
+
+
+def test_a_sample_names_an_event_that_only_the_table_has(tmp_path):
+    (tmp_path / "f.sets").write_text("power\n")
+    done = call("sample", tmp_path / "f.sets", "-p", COOLING[2], "--set", "sensor=1")
+    assert done.stdout == "power sensor 0\n"
+
+
+def test_alternatives_that_add_up_to_1_leave_nothing_in_doubles():
+    formula = read("-a -b -c", "f.sets", "name,p,group\na,0.7,g\nb,0.2,g\nc,0.1,g\n")
+    assert dnfcount.compile(formula).probability() == 0
 
 
 def test_one_change_serves_all_the_answers_of_a_query_on_workers_too(monkeypatch):
@@ -130,6 +160,8 @@ def test_evidence_on_groups_is_conditional_or_refused():
             result = dnfcount.exact(plant.formula(), given=given)
             assert result.fraction == plant.count(given)
             assert close(result.probability, plant.count(given) / plant.total(given))
+        elif plant.total([name for name in given if name[:2] != "-I"]):  # no initiator is left
+            assert dnfcount.exact(plant.formula(), given=given).count == 0
         elif plant.total():
             refused += 1
             with pytest.raises(InputError, match="is impossible"):

@@ -146,7 +146,7 @@ def sample(
     with request(path, keywords, reading, quiet or output.on_terminal()) as (formula, control, _):
         solutions = api.sample_batches(formula, number, control=control, **keywords)
         by_name = names or not formula.numbered
-        writer = SolutionWriter(solutions.variables, formula.event_names, style, by_name)
+        writer = SolutionWriter(solutions.variables, solutions.names, style, by_name)
         output.emit_bytes([writer.header])
         output.emit_bytes(map(writer.text, solutions))
 

@@ -1,6 +1,6 @@
 """Whole solutions: the core's variables from a sampler, the others from their own weights."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -50,6 +50,7 @@ class Solutions:
     """
 
     variables: Ints
+    names: Mapping[int, str]
     count: int
     _seed: int
     _control: Control
@@ -125,5 +126,15 @@ def draw_solutions(
     limits, groups = thresholds(logs[free]), distribution.formula.groups
     paths = _Paths.of(groups, variables) if groups else None
     return Solutions(
-        variables, count, seed, control, kernels, len(drawn), limits, fixed_values, sources, paths
+        variables,
+        distribution.formula.event_names,
+        count,
+        seed,
+        control,
+        kernels,
+        len(drawn),
+        limits,
+        fixed_values,
+        sources,
+        paths,
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from dnfcount.errors import InputError, OptionError, without_subject
-from dnfcount.model.building.changing import event_of, values_of
+from dnfcount.model.building.changing import event_of, is_foreign_initiator, values_of
 from dnfcount.model.building.frames import Frame, cells_of, is_frame
 from dnfcount.model.building.headings import is_remark
 from dnfcount.model.building.probabilities import DECIMAL, checked_frequency
@@ -134,6 +134,8 @@ def _events(
     names = Names(formula)
     for heading, column in zip(headings, columns, strict=True):
         if not (heading or any(column)) or (is_remark(heading) and not names.knows(heading)):
+            continue
+        if is_foreign_initiator(heading, names, formula):
             continue
         try:
             variable = event_of(heading, names, formula, "the column")

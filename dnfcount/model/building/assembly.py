@@ -4,6 +4,7 @@ A file may hold very many small formulas. So all arrays are built and checked on
 and each formula gets slices of them, at a cost that depends on nothing but its own size.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import count
@@ -19,6 +20,8 @@ from dnfcount.model.control import Control
 from dnfcount.model.formula import Formula, largest_variable
 from dnfcount.model.formulas import Formulas
 from dnfcount.model.weights import Weights, weight_lines
+
+_NUMBER = re.compile(r"[1-9][0-9]{0,9}")
 
 
 def assemble(
@@ -85,7 +88,9 @@ def with_probabilities(formula: Formula, table: ProbabilityTable, control: Contr
     variables = formula.shown
     if variables is None:
         named = np.array(list(formula.names), np.int32)
-        variables = np.union1d(np.unique(np.abs(formula.literals)), named)
+        variables = np.union1d(np.abs(formula.literals), named)
+        if formula.numbered and len(variables) < formula.variables:
+            variables = np.union1d(variables, _unused_but_listed(formula, variables, table))
     if not len(variables):
         return replace(formula, weights=None)
     names = [formula.names.get(variable) or str(variable) for variable in variables.tolist()]
@@ -99,13 +104,31 @@ def with_probabilities(formula: Formula, table: ProbabilityTable, control: Contr
     if len(initiators := variables[table.groups[rows] == INITIATORS]):
         marks = np.zeros(int(max(formula.largest, variables[-1])) + 1, bool)
         marks[initiators] = True
-        clauses = NamedClauses(None, [], formula.literals, formula.offsets, rows[:0])
+        clauses = NamedClauses(
+            None, [], formula.literals, formula.offsets, rows[:0], over_all_names=True
+        )
         _check_initiators(clauses, marks, lambda clause: formula.about(f"clause {clause + 1}"))
     weigher = _Weigher(table, rows, np.array([0, len(rows)]))
     weights = weigher.weights(0, len(rows))._replace(variables=variables)
     factors = weigher.error_factors(0, len(rows), variables.tolist())
     formula = replace(formula, weights=weights, error_factors=factors, table=table)
     return weigher.lowered(formula, 0, 0, len(rows), control)
+
+
+def _unused_but_listed(formula: Formula, known: Ints, table: ProbabilityTable) -> Ints:
+    """The declared variables that are in no clause and have no name, but have a row by number.
+
+    An initiator is left out, since its frequency is none of the formula's.
+    """
+    taken = set(formula.names.values())
+    numbers = [
+        int(name)
+        for name, row in table.rows.items()
+        if _NUMBER.fullmatch(name) and name not in taken and table.groups[row] != INITIATORS
+    ]
+    return np.setdiff1d([each for each in numbers if each <= formula.variables], known).astype(
+        np.int32
+    )
 
 
 def _by_formula(clauses: NamedClauses) -> tuple[Ints, Ints]:
@@ -126,7 +149,8 @@ def _check_initiators(clauses: NamedClauses, marks: Flags, place: Callable[[int]
         raise InputError(f"{place(clause)}: an initiator has a frequency, so it cannot be negated")
     counts = np.bincount(holders, minlength=len(clauses.offsets) - 1)
     owners = np.zeros_like(counts) if clauses.owners is None else clauses.owners
-    for clause in np.flatnonzero((counts != 1) & np.isin(owners, owners[holders]))[:1]:
+    liable = clauses.over_all_names or np.isin(owners, owners[holders])
+    for clause in np.flatnonzero((counts != 1) & liable)[:1]:
         raise InputError(
             f"{place(clause)}: found {counts[clause]} initiators in a clause, "
             "give each clause exactly one event that has a frequency"

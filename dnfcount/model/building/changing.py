@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from dnfcount.errors import InputError
+from dnfcount.model.building.probabilities import checked_frequency
 from dnfcount.model.building.reweighing import reweighed
 from dnfcount.model.building.widening import asked_about
 from dnfcount.model.control import Control
@@ -25,9 +26,16 @@ def values_of(
     """By variable, as written."""
     values: dict[int, str] = {}
     for term, value in (pair for change in changes for pair in _pairs(change, names, formula)):
-        if values.setdefault(event_of(term, names, formula, role), value) != value:
+        if is_foreign_initiator(term, names, formula):
+            checked_frequency(value, formula.about(f"{role} {term!r}"))
+        elif values.setdefault(event_of(term, names, formula, role), value) != value:
             raise InputError(formula.about(f"{role} {term!r} has two values, keep one"))
     return values
+
+
+def is_foreign_initiator(term: str, names: Names, formula: Formula) -> bool:
+    """Whether only the table has it, so that its frequency changes nothing here."""
+    return bool(formula.table and formula.table.is_initiator(term) and not names.knows(term))
 
 
 def event_of(term: str, names: Names, formula: Formula, role: str) -> int:

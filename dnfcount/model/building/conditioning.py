@@ -56,7 +56,7 @@ def _decided(group: Group, evidence: Mapping[int, bool], formula: Formula) -> di
         fault = f"{given[1].name!r} is impossible: it excludes {given[0].name!r}"
     elif given and not given[0].probability:
         fault = f"{given[0].name!r} is impossible: its weight is 0"
-    elif not given and sum(each.probability for each in known) == 1:
+    elif not (given or group.initiators) and sum(each.probability for each in known) == 1:
         fault = f"{'-' + known[-1].name!r} is impossible: it leaves its group no other outcome"
     else:
         return {each.variable: each in given for each in (group.alternatives if given else known)}

@@ -41,6 +41,9 @@ class ProbabilityTable(NamedTuple):
             rows[part] = list(map(self.rows.get, names[part], repeat(-1)))
         return rows
 
+    def is_initiator(self, name: str) -> bool:
+        return name in self.rows and self.groups[self.rows[name]] == INITIATORS
+
     def lacks(self, name: str) -> str:
         """The message for a name with no row."""
         return f"{name!r} has no probability in {self.source}, add it{misspelt(name, self.rows)}"

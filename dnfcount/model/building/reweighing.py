@@ -78,7 +78,9 @@ def scenarios(formula: Formula, values: Floats) -> Scenarios:
         elif (total > 1 + SUM_TOLERANCE).any():
             fault = f"the group {group.name!r} adds up to {total.max():.13g}, and may reach 1"
             raise InputError(formula.about(fault))
-        rest = np.zeros_like(total) if group.initiators else np.maximum(0, 1 - total)
+        # 0.7 and 0.3 leave nothing, whatever their rounding.
+        leaves_some = (1 - total > len(columns) * 2.0**-53) & (not group.initiators)
+        rest = np.where(leaves_some, 1 - total, 0)
         _weigh_coins(group, [*(values[..., column] for column in columns), rest], chances)
     return Scenarios(chances, frequency)
 
