@@ -5,6 +5,7 @@ import math
 import pickle
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -64,6 +65,14 @@ def test_a_rival_that_is_in_no_clause_still_counts(text, name):
     with pytest.raises(InputError, match=r"the group 'sky' to 1\.6"):
         dnfcount.exact(formula, set="2=0.9")
     assert dnfcount.exact(formula, set="I=3").fraction == Fraction(1, 5)
+
+
+def test_an_event_from_the_table_does_not_answer_to_the_number_that_it_gets():
+    formula = read("1 2 0", table="name,p,group\n1,0.2,g\n2,0.5,\n3,0.5,\n7,0.6,g\n")
+    [found] = dnfcount.sweep(formula, {"x": "7=0.2"}, given="-3")
+    assert found.count == Decimal("0.1")
+    with pytest.raises(InputError, match="'3' is none of the 2 variables"):
+        dnfcount.exact(formula, given=["7", 3])
 
 
 def test_an_initiator_that_only_the_table_has_changes_nothing():

@@ -91,7 +91,7 @@ class Names:
     """Finds the literal that a user means. A name comes before a variable's number."""
 
     def __init__(self, formula: Formula) -> None:
-        self._formula = formula
+        self._formula, self._numbered = formula, formula.variables - formula.added
         self._variables: dict[str, list[int]] = {}
         for variable, name in formula.event_names.items():
             self._variables.setdefault(name, []).append(variable)
@@ -104,24 +104,25 @@ class Names:
             yield term, self.literal(term) * (1 if value else -1)
 
     def knows(self, term: str) -> bool:
-        return any(0 < abs(literal) <= self._formula.variables for literal in self._found(term))
+        return bool(self._found(term))
 
     def literal(self, term: int | str, role: str = "given") -> int:
         formula, found = self._formula, self._found(term)
         if len(found) > 1:
             problem = f"names variables {abs(found[0])} and {abs(found[1])}, give a number instead"
-        elif not found or not 0 < abs(found[0]) <= formula.variables:
-            problem = f"is none of the {formula.variables} variables or their names, correct it"
+        elif not found:
+            problem = f"is none of the {self._numbered} variables or their names, correct it"
             problem += misspelt(str(term), self._variables)
         else:
             return found[0]
         raise InputError(formula.about(f"{role} {str(term)!r} {problem}"))
 
     def _found(self, term: int | str) -> list[int]:
-        found = self._named(term) if isinstance(term, str) else [term]
-        if not found and self._formula.numbered and _NUMBER.fullmatch(str(term)):
-            return [int(term)]
-        return found
+        if isinstance(term, str):
+            found = self._named(term)
+            if found or not (self._formula.numbered and _NUMBER.fullmatch(term)):
+                return found
+        return [int(term)] if 0 < abs(int(term)) <= self._numbered else []
 
     def _named(self, term: str) -> list[int]:
         if term not in self._variables and term.startswith(NEGATIONS):

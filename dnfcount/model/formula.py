@@ -45,6 +45,7 @@ class Formula:
     groups: "Groups | None" = None  # if some variables are helpers for mutually exclusive events
     error_factors: Mapping[int, float] = field(default_factory=dict)  # of uncertain weights
     table: "ProbabilityTable | None" = None  # which gave the weights, and may have more events
+    added: int = 0  # how many of the last variables came from the table, and go by name alone
     largest: int = field(init=False)  # the highest variable in any clause
 
     def __post_init__(self) -> None:

@@ -48,7 +48,7 @@ def exact_effects(
     gradient = _Gradient(circuit, variables, weighed, _PRECISION, control)
     slopes = gradient.birnbaums(events.tolist(), alternatives)
     if gradient.cancelled:
-        digits = max(-weight.adjusted() for weight in gradient.weights if weight)
+        digits = max((-weight.adjusted() for weight in gradient.weights if weight), default=0)
         gradient = _Gradient(circuit, variables, weighed, _MORE_PRECISION + 4 * digits, control)
         slopes = gradient.birnbaums(events.tolist(), alternatives)
 

@@ -92,7 +92,7 @@ def with_probabilities(formula: Formula, table: ProbabilityTable, control: Contr
         if formula.numbered and len(variables) < formula.variables:
             variables = np.union1d(variables, _unused_but_listed(formula, variables, table))
     if not len(variables):
-        return replace(formula, weights=None)
+        return replace(formula, weights=None, table=table)
     names = [formula.names.get(variable) or str(variable) for variable in variables.tolist()]
     rows = table.find(names, control)
     for index in np.flatnonzero(rows < 0)[:1]:

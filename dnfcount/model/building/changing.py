@@ -35,7 +35,9 @@ def values_of(
 
 def is_foreign_initiator(term: str, names: Names, formula: Formula) -> bool:
     """Whether only the table has it, so that its frequency changes nothing here."""
-    return bool(formula.table and formula.table.is_initiator(term) and not names.knows(term))
+    if not (formula.table and formula.table.is_initiator(term)):
+        return False
+    return not (names.knows(term) and names.literal(term) in formula.alternatives)
 
 
 def event_of(term: str, names: Names, formula: Formula, role: str) -> int:

@@ -50,6 +50,7 @@ def widened(
     wider = replace(
         formula.as_written(),
         variables=formula.variables + len(new),
+        added=formula.added + len(new),
         names={**formula.event_names, **dict(zip(numbers.tolist(), new, strict=True))},
         shown=None if formula.shown is None else np.append(formula.shown, numbers),
     )
