@@ -124,4 +124,6 @@ SWEEP_PATIENCE = 1e9  # with a head that takes far longer than the last
 SWEEP_BATCH = 100e6  # for the scenarios that are in hand at once
 SWEEP_PILOT = 10e6  # for the samples that forecast the work with one head
 SWEPT_NODE = 1  # for each of many vectors side by side
+UNCACHED_SWEPT_NODE = 6  # in a head whose values need fresh memory for every few vectors
+CACHED_SWEPT_NODES = 250_000
 SWEEP_REQUEST = 20_000  # to turn a sampler to another scenario

@@ -50,7 +50,9 @@ class HeadAndTail:
         self._runner = ScenarioRunner(
             sweep.layout, head and head.zdd, tail, float(sweep.goal.eps), sweep.seed
         )
-        self.head_work = costs.SWEPT_NODE * len(head.circuit) if head else 0
+        nodes = len(head.circuit) if head else 0
+        cached = nodes <= costs.CACHED_SWEPT_NODES
+        self.head_work = nodes * (costs.SWEPT_NODE if cached else costs.UNCACHED_SWEPT_NODE)
         self._bounding_work = self.head_work + costs.SUMMED_NODE * len(tail.rows)
         self.sampling_work = 0.0  # for an average scenario, once it is forecast
 
