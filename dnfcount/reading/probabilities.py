@@ -66,7 +66,7 @@ def _find_header(text: bytes, file: str) -> tuple[Row, ProbabilityColumns]:
             return Row(line, end, delimiter, ["", ""]), ProbabilityColumns(0, 1, None, None, None)
     raise InputError(
         f"{file}: none of the first {TOP_LINES} lines has a column of names and one headed "
-        " probability, prob, calc prob, p or frequency: add or correct the header"
+        "probability, prob, calc prob, p or frequency: add or correct the header"
     )
 
 
