@@ -69,7 +69,7 @@ def _measures(
             if sampled is not None:
                 return sampled
         effects = exact_effects(*exact.circuit(), weighed, control)
-        outcome = Exact(exact.method, COMPILED, exact.value())
+        outcome = exact.outcome(COMPILED)
     result = result_of(distribution, asked, outcome, control)
     return Ranking(result, weighed, effects.probability, effects, EXACT_DIGITS)
 
